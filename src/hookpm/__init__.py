@@ -1,0 +1,1 @@
+"""A package manager for coding-agent hooks."""

@@ -1,0 +1,3 @@
+from hookpm.cli.main import main
+
+main()

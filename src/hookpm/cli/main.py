@@ -1,0 +1,128 @@
+"""The `hookpm` command: its table of subcommands and its one error boundary."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from hookpm.cli import output
+from hookpm.errors import HookpmError
+
+# Help panel: {command: "module:attribute"}. The attribute is a function or a Typer group.
+PANELS = {
+    "Everyday": {
+        "install": "install:install",
+        "uninstall": "install:uninstall",
+        "enable": "settings:enable",
+        "disable": "settings:disable",
+        "config": "settings:config",
+        "list": "status:list_packages",
+    },
+    "Versions": {
+        "update": "versions:update",
+        "outdated": "versions:outdated",
+        "pin": "versions:pin",
+        "unpin": "versions:unpin",
+        "verify": "status:verify",
+    },
+    "Browse": {"search": "search:search", "info": "info:info", "browse": "browse:browse"},
+    "Understand": {
+        "order": "order:order",
+        "run": "run:run",
+        "lint": "lint:lint",
+        "doctor": "doctor:doctor",
+    },
+    "Author": {
+        "new": "new:new",
+        "test": "test:test",
+        "adopt": "adopt:adopt",
+        "publish": "publish:publish",
+        "yank": "publish:yank",
+    },
+    "Set up": {
+        "registry": "registry:app",
+        "host": "host:app",
+        "cache": "cache:app",
+        "serve": "serve:serve",
+    },
+}
+
+
+class Commands(Mapping[str, Any]):
+    """Imports a command when it is called, since imports are most of a command's time."""
+
+    def __init__(self) -> None:
+        self.places = {
+            name: (panel, *target.split(":"))
+            for panel, commands in PANELS.items()
+            for name, target in commands.items()
+        }
+
+    def __iter__(self) -> Iterator[str]:
+        return (n for n, place in self.places.items() if find_spec(f"hookpm.cli.{place[1]}"))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, name: str) -> Any:
+        panel, module, attribute = self.places[name]
+        target = getattr(import_module(f"hookpm.cli.{module}"), attribute)
+        holder = typer.Typer()
+        if isinstance(target, typer.Typer):
+            holder.add_typer(target, name=name, rich_help_panel=panel)
+        else:
+            holder.command(name, rich_help_panel=panel)(target)
+        return typer.main.get_group(holder).commands[name]
+
+
+class Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**{**settings, "commands": Commands()})
+
+
+app = typer.Typer(
+    cls=Group,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.say(f"hookpm {version('hookpm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Install, lock and order the hooks of coding agents.
+
+    Start with: hookpm install guard-dangerous
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="hookpm")
+    except HookpmError as error:
+        output.error(error.message, error.hint)
+        sys.exit(1)
+    except OSError as error:
+        place = f"{error.filename2 or error.filename}: " if error.filename else ""
+        output.error(
+            f"{place}{error.strerror or error}.",
+            "Check the path, its permissions and the free space, then run the command again.",
+        )
+        sys.exit(1)

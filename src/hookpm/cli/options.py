@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm import scopes
+from hookpm.model import Scope
+
+User = Annotated[bool, typer.Option("--user", help="Your own hooks, which run in every folder.")]
+Policy = Annotated[
+    bool, typer.Option("--policy", help="The machine's policy hooks (administrators).")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and change nothing.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace hand-edited installed files.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Accept new code without asking.")]
+Offline = Annotated[bool, typer.Option("--offline", help="Use only what is in the cache.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def scope(user: bool, policy: bool = False) -> Scope:
+    if user and policy:
+        raise typer.BadParameter("--user and --policy cannot be combined.")
+    if policy:
+        return scopes.policy()
+    return scopes.user() if user else scopes.repository(Path.cwd())

@@ -1,0 +1,130 @@
+"""Terminal output. Data goes to stdout, everything else to stderr; package text stays text."""
+
+import dataclasses
+import json
+import os
+import re
+import shutil
+import sys
+import textwrap
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from hookpm.model import Problem
+
+# Control, bidirectional and invisible characters could hide code in a review.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff"
+    "\ufeff\U000e0000-\U000e007f]"
+)
+_URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
+_COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _write(text: str, *, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    typer.echo(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), err=err)
+
+
+def _styled(text: str, colour: str | None, bold: bool = False) -> str:
+    text = printable(text)
+    plain = os.environ.get("NO_COLOR") or not (colour or bold)
+    return text if plain else typer.style(text, fg=colour, bold=bold)
+
+
+def say(
+    text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
+) -> None:
+    _write(_styled(text, colour, bold), err=err)
+
+
+def _labelled(label: str, colour: str, text: str) -> None:
+    text = printable(_URL_CREDENTIALS.sub("***@", text))
+    _write(f"{_styled(f'{label}:', colour, bold=True)} {text}", err=True)
+
+
+def warn(text: str) -> None:
+    _labelled("warning", "yellow", text)
+
+
+def error(message: str, hint: str) -> None:
+    _labelled("error", "red", message)
+    _labelled("hint", "cyan", hint)
+
+
+def emit_json(**fields: Any) -> None:
+    def plain(value: Any) -> Any:
+        if dataclasses.is_dataclass(value):
+            return vars(value)
+        return value.as_posix() if isinstance(value, Path) else dict(value)
+
+    _write(json.dumps({"schema": 1, **fields}, indent=2, default=plain))
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Aligned columns; on a terminal the last one wraps. rich would triple a command's time."""
+    cells = [[printable(" ".join(cell.split())) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)][:-1]
+    indent = sum(widths)
+    room = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    lines = []
+    for *first, last in cells:
+        if 16 <= room < len(last):
+            last = f"\n{' ' * indent}".join(textwrap.wrap(last, room))
+        lines.append(("".join(map(str.ljust, first, widths)) + last).rstrip())
+    _write("\n".join([_styled(lines[0], None, bold=True), *lines[1:]]))
+
+
+def problems(found: Sequence[Problem], *, err: bool = False) -> None:
+    for problem in found:
+        place = printable(problem.file + (f":{problem.line}" if problem.line else ""))
+        label = _styled(f"{problem.severity}[{problem.code}]", _COLOURS[problem.severity], True)
+        _write(f"{place}: {label} {printable(problem.message)}", err=err)
+        if problem.remedy:
+            say(f"  {problem.remedy}", err=err)
+
+
+def diff(lines: Sequence[str], *, err: bool = False) -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    if lines:
+        _write("\n".join(_styled(line, colours.get(line[:1])) for line in lines), err=err)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[str], None]]:
+    """Yield a function that takes the current activity, which shows once the work proves slow."""
+    done, shown, activity = threading.Event(), "", label
+
+    def report(text: str) -> None:
+        nonlocal activity
+        activity = text
+
+    def show() -> None:
+        nonlocal shown
+        terminal = sys.stderr.isatty()
+        while not done.wait(0.2 if terminal and shown else 0.8):
+            if activity != shown:
+                shown = activity
+                line = printable(_URL_CREDENTIALS.sub("***@", shown)) + "..."
+                width = shutil.get_terminal_size().columns - 1
+                sys.stderr.write(f"\r\x1b[K{line[:width]}" if terminal else f"{line}\n")
+                sys.stderr.flush()
+        if shown and terminal:
+            sys.stderr.write("\r\x1b[K")
+
+    thread = threading.Thread(target=show, daemon=True)
+    thread.start()
+    try:
+        yield report
+    finally:
+        done.set()
+        thread.join()

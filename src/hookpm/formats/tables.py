@@ -1,0 +1,115 @@
+"""Read TOML and JSON tables with errors that name the file and the key."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from hookpm.errors import HookpmError, did_you_mean
+
+T = TypeVar("T")
+D = TypeVar("D")
+
+MAX_DOCUMENT_BYTES = 16 * 2**20
+TYPE_NAMES: Mapping[type, str] = {
+    str: "text in quotes",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    list: "a list",
+    dict: "a table",
+}
+CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+
+
+def has_type(value: object, kind: type) -> bool:
+    return type(value) is kind or (kind is float and type(value) is int)
+
+
+def decode(data: bytes, file: str) -> str:
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise HookpmError(
+            f"{file} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB.", "Make it smaller."
+        )
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise HookpmError(f"{file}:{line}: not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+class Table:
+    """A mapping, and where it stands in its file."""
+
+    def __init__(self, values: Mapping[str, Any], file: str, path: str = "") -> None:
+        self.values = values
+        self.file = file
+        self.path = path
+
+    def error(self, key: str, problem: str, hint: str) -> HookpmError:
+        return HookpmError(f"{self.file}: {self._where(key)} {problem}.", hint)
+
+    def allow(self, *keys: str) -> None:
+        for key in self.values:
+            if key not in keys:
+                hint = did_you_mean(key, keys, f"The keys here are: {', '.join(keys)}.")
+                raise self.error(key, "is not a known key", hint)
+
+    def get(self, key: str, kind: type[T], default: D) -> T | D:
+        if key not in self.values:
+            return default
+        return self.require(key, kind)
+
+    def require(self, key: str, kind: type[T]) -> T:
+        if key not in self.values:
+            raise self.error(key, "is missing", f"Add it, as {TYPE_NAMES[kind]}.")
+        value: T = self.values[key]
+        if not has_type(value, kind):
+            raise self.error(key, "has the wrong type", f"Write it as {TYPE_NAMES[kind]}.")
+        return value
+
+    def check_choice(self, key: str, value: str, choices: Collection[str]) -> str:
+        if value not in choices:
+            hint = did_you_mean(value, choices, f"Choose from: {', '.join(choices)}.")
+            raise self.error(key, f"cannot be '{value}'", hint)
+        return value
+
+    def strings(self, key: str, choices: Collection[str] | None = None) -> tuple[str, ...]:
+        values = tuple(self.get(key, list, ()))
+        for value in values:
+            if not isinstance(value, str):
+                raise self.error(key, "has the wrong type", "Write it as a list of quoted text.")
+            if choices is not None:
+                self.check_choice(key, value, choices)
+        return values
+
+    def string_map(self, key: str) -> dict[str, str]:
+        table = self.table(key)
+        return {name: table.require(name, str) for name in table.values}
+
+    def table(self, key: str) -> "Table":
+        values: dict[str, Any] = self.get(key, dict, {})
+        return Table(values, self.file, self._where(key))
+
+    def tables(self, key: str) -> list["Table"]:
+        items = self.values.get(key, [])
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise self.error(key, "has the wrong type", f"Write each one as a [[{key}]] block.")
+        where = self._where(key)
+        return [Table(item, self.file, f"{where}[{n}]") for n, item in enumerate(items, 1)]
+
+    def _where(self, key: str) -> str:
+        return ".".join(filter(None, (self.path, key)))
+
+
+def load_toml(data: bytes, file: str, conflict_hint: str = "Resolve the conflict.") -> Table:
+    text = decode(data, file)
+    try:
+        return Table(tomllib.loads(text), file)
+    except (ValueError, RecursionError) as error:
+        if marker := CONFLICT_MARKER.search(text):
+            line = text.count("\n", 0, marker.start()) + 1
+            raise HookpmError(f"{file}:{line}: git conflict markers.", conflict_hint) from None
+        raise HookpmError(
+            f"{file} is not valid TOML: {error}.", "Correct it, or restore it from git."
+        ) from None

@@ -1,0 +1,77 @@
+"""Package names, versions and ranges."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from hookpm.formats.tables import Table
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?")
+RANGE_HINT = "Write a range such as '>=1.2,<2', '^1.2', '==1.2.0' or '*'."
+
+
+def slug(text: str) -> str:
+    """The package name for a folder's or a foreign package's name."""
+    import unicodedata
+
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", "-", plain.lower())[:64].strip("-")
+
+
+def check_name(table: Table, key: str, name: str) -> str:
+    if not NAME.fullmatch(name):
+        example = f", such as '{slug(name)}'" if slug(name) else ""
+        hint = f"Use up to 64 lower-case letters, digits and hyphens{example}."
+        raise table.error(key, f"has the invalid name '{name}'", hint)
+    return name
+
+
+@cache
+def parse_version(text: str) -> "Version | None":
+    from packaging.version import Version
+
+    try:
+        return Version(text)
+    except ValueError:
+        return None
+
+
+@cache
+def parse_range(text: str) -> "SpecifierSet":
+    """`packaging`'s ranges, with `*`, `^1.2` and a bare version. Raises ValueError."""
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
+    clauses = []
+    for clause in (part.strip() for part in text.split(",")):
+        if clause.startswith("^"):
+            release = Version(clause[1:]).release
+            last = next((n for n, part in enumerate(release) if part), len(release) - 1)
+            ceiling = ".".join(map(str, (*release[:last], release[last] + 1)))
+            clauses += [f">={clause[1:]}", f"<{ceiling}"]
+        elif clause[:1].isalnum():
+            clauses.append(f"=={clause}")
+        elif clause not in ("", "*"):
+            clauses.append(clause)
+    return SpecifierSet(",".join(clauses))
+
+
+def check_range(table: Table, key: str, text: str) -> str:
+    try:
+        if text != "*":
+            parse_range(text)
+    except ValueError:
+        raise table.error(key, f"has the invalid range '{text}'", RANGE_HINT) from None
+    return text
+
+
+def satisfies(version: str, wanted: str) -> bool:
+    """Whether `version` is in the range. A commit standing for a version is only in `*`."""
+    if wanted == "*":
+        return True
+    parsed = parse_version(version)
+    return parsed is not None and parse_range(wanted).contains(parsed, prereleases=True)

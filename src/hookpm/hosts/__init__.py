@@ -1,0 +1,1 @@
+"""One module per agent host: its files and what it can do."""

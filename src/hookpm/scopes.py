@@ -1,0 +1,50 @@
+"""Find the folders of the repository, user and policy scopes."""
+
+import os
+import sys
+from pathlib import Path
+
+from hookpm.errors import HookpmError
+from hookpm.model import Scope
+
+
+def git_root(start: Path) -> Path | None:
+    """The work tree around `start`. In a worktree or submodule, `.git` is a file."""
+    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
+
+
+def repository(start: Path) -> Scope:
+    root = git_root(start)
+    if root is None:
+        raise HookpmError(
+            f"{start} is not in a git repository.",
+            "Run this inside one, or add --user for your own hooks in every folder.",
+        )
+    github = root / ".github"
+    return Scope("repository", root, github / "hookpm", github / "hooks" / "hookpm.json", root)
+
+
+def copilot_home() -> Path:
+    return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot").absolute()
+
+
+def user() -> Scope:
+    import platformdirs
+
+    base, copilot = platformdirs.user_config_path("hookpm", appauthor=False), copilot_home()
+    return Scope("user", base, copilot / "hookpm", copilot / "hooks" / "hookpm.json", Path.home())
+
+
+def policy() -> Scope:
+    if sys.platform == "win32":
+        data = Path(r"C:\ProgramData")
+        base, copilot = data / "hookpm", data / "GitHub" / "Copilot"
+    else:
+        base, copilot = Path("/etc/hookpm"), Path("/etc/github-copilot")
+    return Scope("policy", base, base / "packages", copilot / "policy.d" / "hookpm.json", base)
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("hookpm", appauthor=False)

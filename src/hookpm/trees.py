@@ -1,0 +1,91 @@
+"""A package's files: which ones count, and their hash."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from hookpm.errors import HookpmError
+from hookpm.model import File, Tree
+
+MAX_FILES = 10_000
+MAX_BYTES = 100 * 2**20
+
+# Git's own files would change how the vendored copy is committed; the rest are by-products.
+IGNORED = frozenset(
+    {".git", ".gitattributes", ".gitignore", ".gitmodules", ".DS_Store", "__pycache__"}
+    | {".venv", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+)
+_UNPORTABLE = re.compile(
+    r'[\x00-\x1f\x7f\ud800-\udfff\\:*?"<>|]|(^|/)(\.git|git~1|(con|prn|aux|nul)(\.[^/]*)?)?(/|$)'
+    r"|[. ](/|$)",
+    re.IGNORECASE,
+)
+
+
+def check_limits(files: int, size: int, origin: str) -> None:
+    """Call while gathering, so that an oversized package is refused before it is in memory."""
+    if files > MAX_FILES or size > MAX_BYTES:
+        raise HookpmError(
+            f"{origin} is over the limit of {MAX_FILES:,} files or {MAX_BYTES >> 20} MiB.",
+            "Name the folder that holds only the package.",
+        )
+
+
+def build(files: Iterable[tuple[str, File]], origin: str) -> Tree:
+    """The tree that is hashed and installed: the same from every source, on every platform."""
+    tree: dict[str, File] = {}
+    spellings: dict[str, str] = {}
+    size = 0
+    for raw_path, file in files:
+        path = unicodedata.normalize("NFC", raw_path)
+        if not IGNORED.isdisjoint(path.split("/")):
+            continue
+        if _UNPORTABLE.search(path):
+            raise HookpmError(
+                f"{origin} has a file name that is unsafe or not portable: {path!r}.",
+                "Rename or remove that file in the package.",
+            )
+        # Folders are spelled with a slash, so a file and a folder of one name clash too.
+        folders = [f"{parent}/" for parent in PurePosixPath(path).parents[:-1]]
+        for name in (path, *folders):
+            other = spellings.setdefault(name.rstrip("/").casefold(), name)
+            if other != name or name in tree:
+                raise HookpmError(
+                    f"{origin} has both {other!r} and {name!r}, which are one name on some systems.",
+                    "Rename one of them in the package.",
+                )
+        size += len(file.data)
+        check_limits(len(tree) + 1, size, origin)
+        tree[path] = _portable(path, file)
+    return dict(sorted(tree.items()))
+
+
+def _portable(path: str, file: File) -> File:
+    """Undo what a Windows checkout or editor does: CRLF, a BOM, a lost executable bit."""
+    data = file.data
+    try:
+        is_text = "\0" not in data.decode()
+    except UnicodeDecodeError:
+        is_text = False
+    if is_text:
+        data = re.sub(rb"\r+\n", b"\n", data) if b"\r" in data else data
+        if path.lower().endswith((".bat", ".cmd")):
+            data = data.replace(b"\n", b"\r\n")
+        elif data.startswith(b"\xef\xbb\xbf") and (data[3:5] == b"#!" or path.endswith(".sh")):
+            data = data[3:]
+    return File(data, file.executable or data.startswith(b"#!"))
+
+
+def listing(tree: Tree) -> bytes:
+    """One `SHA-256 mode path` line per file."""
+    return "".join(
+        f"{hashlib.sha256(file.data).hexdigest()} {755 if file.executable else 644} {path}\n"
+        for path, file in sorted(tree.items())
+    ).encode()
+
+
+def digest(tree: Tree) -> str:
+    """The hash in the lock and in an index."""
+    return hashlib.sha256(listing(tree)).hexdigest()

@@ -1,0 +1,54 @@
+"""The host-neutral names of events and tool kinds, and Copilot's spellings of them."""
+
+EVENTS = (
+    "sessionStart",
+    "userPromptSubmitted",
+    "userPromptTransformed",
+    "preToolUse",
+    "permissionRequest",
+    "postToolUse",
+    "postToolUseFailure",
+    "agentStop",
+    "sessionEnd",
+    "subagentStart",
+    "subagentStop",
+    "errorOccurred",
+    "preCompact",
+    "notification",
+)
+TOOL_EVENTS = ("preToolUse", "permissionRequest", "postToolUse", "postToolUseFailure")
+
+# On Copilot, the PascalCase twin selects Claude's payload and tool names.
+CLAUDE_TWINS = {
+    "sessionStart": "SessionStart",
+    "userPromptSubmitted": "UserPromptSubmit",
+    "preToolUse": "PreToolUse",
+    "permissionRequest": "PermissionRequest",
+    "postToolUse": "PostToolUse",
+    "postToolUseFailure": "PostToolUseFailure",
+    "agentStop": "Stop",
+    "sessionEnd": "SessionEnd",
+    "subagentStop": "SubagentStop",
+    "errorOccurred": "ErrorOccurred",
+    "preCompact": "PreCompact",
+}
+
+KINDS = ("shell", "edit", "read", "search", "web", "mcp")
+
+# Regexes that match a whole tool name, by kind.
+COPILOT_TOOLS = {
+    "shell": "bash|powershell",
+    "edit": "create|edit|apply_patch",
+    "read": "view",
+    "search": "grep|rg|glob",
+    "web": "web_fetch|web_search",
+    "mcp": ".+-.+",
+}
+CLAUDE_TOOLS = {
+    "shell": "Bash",
+    "edit": "Write|Edit|MultiEdit|NotebookEdit",
+    "read": "Read",
+    "search": "Grep|Glob",
+    "web": "WebFetch|WebSearch",
+    "mcp": "mcp__.+",
+}

@@ -1,0 +1,1 @@
+"""What the tests share: scratch machines, outside programs and real agent hosts."""

@@ -1,0 +1,126 @@
+"""A scratch machine: its own HOME, a clean environment and a git repository."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+HOOKPM = [sys.executable, "-m", "hookpm"]
+GIT_URL = "https://git.example.test/"  # rewritten to the lab's `remotes` folder
+
+
+def write(folder, files):
+    """Write {path: text or bytes}. Text is dedented; a script with a #! line is executable."""
+    for name, content in files.items():
+        data = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip().encode()
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        if data.startswith(b"#!"):
+            path.chmod(0o755)
+    return folder
+
+
+def snapshot(folder):
+    """Every file and folder outside .git, with its bytes and executable bit."""
+    return {
+        path.relative_to(folder).as_posix(): (
+            (path.read_bytes(), bool(path.stat().st_mode & 0o100)) if path.is_file() else None
+        )
+        for path in folder.rglob("*")
+        if ".git" not in path.relative_to(folder).parts
+    }
+
+
+def shell_package(name, version="1.0.0", script="exit 0", event="preToolUse", hook="", extra=""):
+    """The files of a package with one command hook. `hook` and `extra` are more TOML."""
+    return {
+        "hook.toml": f'[package]\nname = "{name}"\nversion = "{version}"\n{extra}\n'
+        f'[[hooks]]\nid = "main"\nevent = "{event}"\n'
+        f"bash = 'bash \"${{PLUGIN_ROOT}}/run.sh\"'\n{hook}\n",
+        "run.sh": f"#!/bin/bash\n{script}\n",
+    }
+
+
+class Lab:
+    def __init__(self, root):
+        self.root = Path(root)
+        self.home = self.root / "home"
+        self.remotes = self.root / "remotes"
+        folders = [
+            Path(sys.executable).parent,
+            Path(shutil.which("git")).parent,
+            "/usr/bin",
+            "/bin",
+        ]
+        self.env = {
+            "PATH": os.pathsep.join(map(str, folders)),
+            "HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        config = f"""
+            [user]
+            name = Test
+            email = test@example.test
+            [init]
+            defaultBranch = main
+            [url "{self.remotes.as_uri()}/"]
+            insteadOf = {GIT_URL}
+        """
+        write(self.home, {".gitconfig": config})
+        self.repo = self.new_repo("repo")
+
+    def run(self, *argv, cwd=None, env=None, stdin="", code=0):
+        """Run a program and check its exit code, unless `code` is None."""
+        done = subprocess.run(
+            [str(arg) for arg in argv],
+            cwd=cwd or self.repo,
+            env={**self.env, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert code in (None, done.returncode), (
+            f"{argv}: {done.returncode}\n{done.stdout}{done.stderr}"
+        )
+        return done
+
+    def hookpm(self, *args, **options):
+        done = self.run(*HOOKPM, *args, **options)
+        assert "Traceback (most recent" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self.hookpm(*args, "--json", **options).stdout)
+
+    def git(self, *args, **options):
+        return self.run("git", *args, **options).stdout.strip()
+
+    def new_repo(self, name):
+        self.git("init", "-q", self.root / name, cwd=self.root)
+        return self.root / name
+
+    def commit(self, cwd=None):
+        self.git("add", "-A", cwd=cwd)
+        self.git("commit", "-q", "--allow-empty", "-m", "Change", cwd=cwd)
+        return self.git("rev-parse", "HEAD", cwd=cwd)
+
+    def push(self, name, files, tag=None):
+        """Commit files to the remote `name`, moving `tag` there; return the remote's URL."""
+        remote = self.remotes / name
+        if not remote.exists():
+            self.new_repo(f"remotes/{name}")
+        self.commit(write(remote, files))
+        if tag:
+            self.git("tag", "-f", tag, cwd=remote)
+        return GIT_URL + name
+
+    def install_local(self, name, files, *flags):
+        """Write a package under tools/ and install it from there."""
+        write(self.repo / "tools" / name, files)
+        return self.hookpm("install", f"./tools/{name}", "--yes", *flags)
