@@ -53,7 +53,7 @@ def build(files: Iterable[tuple[str, File]], origin: str) -> Tree:
             other = spellings.setdefault(name.rstrip("/").casefold(), name)
             if other != name or name in tree:
                 raise HookpmError(
-                    f"{origin} has both {other!r} and {name!r}, which are one name on some systems.",
+                    f"{origin} has both {other!r} and {name!r}, one name on some systems.",
                     "Rename one of them in the package.",
                 )
         size += len(file.data)
