@@ -1,0 +1,74 @@
+"""`publish` and `yank`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import options, output
+
+IndexFolder = Annotated[
+    Path, typer.Option("--index", metavar="DIR", help="The index's folder.", show_default=False)
+]
+NoSite = Annotated[bool, typer.Option("--no-site", help="Do not write the catalogue's web pages.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Check everything and write nothing.")]
+
+
+def publish(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Package folders.")],
+    index: IndexFolder,
+    no_site: NoSite = False,
+    dry_run: DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add packages to an index, a folder that any web server can serve.
+
+    \b
+    hookpm publish ./fmt --index ../hooks-index
+    hookpm publish packages/* --index public
+    """
+    from hookpm.operations import publish as operation
+
+    with output.progress("Publishing") as progress:
+        outcomes = operation.publish(paths, operation.Target(index, not no_site, dry_run, progress))
+    if as_json:
+        output.emit_json(packages=outcomes, dry_run=dry_run)
+        return
+    for outcome in outcomes:
+        release = f"{outcome.name} {outcome.version}"
+        if outcome.changed:
+            output.say(f"{'Would publish' if dry_run else 'Published'} {release}", "green")
+        else:
+            output.say(f"{release} is already published")
+
+
+def yank(
+    release: Annotated[str, typer.Argument(metavar="NAME==VERSION", help="The version to yank.")],
+    index: IndexFolder,
+    undo: Annotated[bool, typer.Option("--undo", help="Offer the version again.")] = False,
+    no_site: NoSite = False,
+    dry_run: DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Keep a published version from new installs. Locks that name it still work.
+
+    \b
+    hookpm yank fmt==1.2.0 --index ../hooks-index
+    """
+    from hookpm.operations import publish as operation
+
+    name, _, version = (part.strip() for part in release.replace("@", "==").partition("=="))
+    if not (name and version):
+        raise typer.BadParameter("name one version, as in fmt==1.2.0.")
+    with output.progress("Yanking") as progress:
+        target = operation.Target(index, not no_site, dry_run, progress)
+        outcome = operation.yank(name, version, target, undo=undo)
+    release = f"{outcome.name} {outcome.version}"
+    if as_json:
+        output.emit_json(packages=[outcome], yanked=not undo, dry_run=dry_run)
+    elif not outcome.changed:
+        output.say(f"{release} is {'not' if undo else 'already'} yanked")
+    elif dry_run:
+        output.say(f"Would {'restore' if undo else 'yank'} {release}")
+    else:
+        output.say(f"{'Restored' if undo else 'Yanked'} {release}", "green")

@@ -1,0 +1,162 @@
+"""Add packages to an index folder, and yank them."""
+
+import contextlib
+import dataclasses
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookpm import trees
+from hookpm.errors import HookpmError
+from hookpm.formats import archive, index
+from hookpm.formats.package import read_package
+from hookpm.formats.versions import parse_version, slug
+from hookpm.model import Listing, Package, Source, Tree
+from hookpm.sources.index import Folder, Index
+from hookpm.sources.path import read_folder
+from hookpm.store import replace_file
+
+_LOCK = ".publish.lock"
+# An index is often kept in git, which must not change a line ending of a hashed file.
+_GIT_FILES = {".gitignore": f"{_LOCK}\n.*.tmp\n".encode(), ".gitattributes": b"* -text\n"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """An index folder, and how to write to it."""
+
+    folder: Path
+    site: bool = True
+    dry_run: bool = False
+    progress: Callable[[str], None] = lambda text: None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    version: str
+    sha256: str
+    changed: bool
+
+
+def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
+    """Publish all of the packages, or none. What is already there is left as it is."""
+    packages = [_read(path, target) for path in paths]
+    published, outcomes = _now(), []
+    with _opened(target) as current:
+        entries = {package.name: list(current.entries(package.name)) for package, _ in packages}
+        archives = {}
+        for package, tree in packages:
+            name, version, sha256 = package.name, package.version or "", trees.digest(tree)
+            existing = _find(entries[name], version)
+            if existing and existing.sha256 != sha256:
+                raise HookpmError(
+                    f"{name} {existing.version} is already in {target.folder} with other files.",
+                    "A published version never changes. Give the package a higher version.",
+                )
+            if not existing:
+                data = archives[index.archive_path(name, version)] = archive.pack(tree)
+                entries[name].append(_entry(package, sha256, index.sha256(data), published))
+            outcomes.append(Outcome(name, version, sha256, changed=not existing))
+        _write(target, entries, archives)
+    return outcomes
+
+
+def yank(name: str, version: str, target: Target, *, undo: bool = False) -> Outcome:
+    """Keep a version from new installs. Locks that name it go on working."""
+    Index(Source(), Folder(target.folder)).check()
+    with _opened(target) as current:
+        entries = current.entries(name)
+        if not (entry := _find(entries, version)):
+            known = ", ".join(entry.version for entry in entries[:10])
+            hint = f"Its newest versions are: {known}." if known else "Check the package's name."
+            raise HookpmError(f"{target.folder} has no {name} {version}.", hint)
+        others = [other for other in entries if other is not entry]
+        _write(target, {name: [*others, dataclasses.replace(entry, yanked=not undo)]}, {})
+    return Outcome(name, entry.version, entry.sha256, changed=entry.yanked == undo)
+
+
+def _read(path: Path, target: Target) -> tuple[Package, Tree]:
+    target.progress(f"Reading {path}")
+    if target.folder.resolve().is_relative_to(path.resolve()):
+        message = f"The index {target.folder} is inside the package {path}."
+        raise HookpmError(message, "Keep the index outside the package's folder.")
+    tree = read_folder(path)
+    package = read_package(tree, slug(path.resolve().name), str(path))
+    if (version := parse_version(package.version or "")) is None:
+        hint = "Give it a hook.toml, or a version in its plugin.json or apm.yml."
+        raise HookpmError(f"{path} states no version.", hint)
+    return dataclasses.replace(package, version=str(version)), tree
+
+
+def _now() -> int:
+    try:
+        return int(os.environ.get("SOURCE_DATE_EPOCH") or time.time())
+    except ValueError:
+        hint = "Set it to seconds since 1970, or unset it."
+        raise HookpmError("SOURCE_DATE_EPOCH is not a whole number.", hint) from None
+
+
+def _find(entries: Sequence[index.Entry], version: str) -> index.Entry | None:
+    wanted = parse_version(version)  # 1.0 and 1.0.0 are one version
+    return next((entry for entry in entries if parse_version(entry.version) == wanted), None)
+
+
+def _entry(package: Package, sha256: str, archive_sha256: str, published: int) -> index.Entry:
+    return index.Entry(
+        version=package.version or "",
+        sha256=sha256,
+        archive=archive_sha256,
+        published=published,
+        dependencies=dict(sorted(package.dependencies.items())),
+        description=package.description,
+        tags=package.tags,
+        events=tuple(dict.fromkeys(hook.event for hook in package.hooks)),
+    )
+
+
+@contextlib.contextmanager
+def _opened(target: Target) -> Iterator[Index]:
+    """The index, which no other publisher writes to meanwhile."""
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as stack:
+        if not target.dry_run:
+            target.folder.mkdir(parents=True, exist_ok=True)
+            target.progress("Waiting for another publisher")
+            stack.enter_context(FileLock(target.folder / _LOCK))
+        target.progress(f"Updating {target.folder}")
+        files = Folder(target.folder)
+        if (config := files.read(index.CONFIG)) is not None:
+            index.read_object(config, str(target.folder / index.CONFIG))
+        yield Index(Source(), files, checked=True)
+
+
+def _write(
+    target: Target, entries: Mapping[str, list[index.Entry]], archives: Mapping[str, bytes]
+) -> None:
+    """Each file follows those it points at, so a reader or a rerun never meets a gap."""
+    if target.dry_run:
+        return
+    folder = Folder(target.folder)
+    current = Index(Source(), folder, checked=True)
+
+    def put(path: str, data: bytes) -> None:
+        if folder.read(path) != data:
+            replace_file(target.folder / path, data)
+
+    listings = [listing for listing in current.catalogue() if listing.name not in entries]
+    for name, versions in entries.items():
+        if e := index.shown(versions):
+            listings.append(Listing(name, e.version, "", e.description, e.tags, e.events, e.hosts))
+    first = {index.CONFIG: index.write_object({"format": index.FORMAT}), **_GIT_FILES}
+    for path, data in first.items():
+        if folder.read(path) is None:
+            put(path, data)
+    for path, data in archives.items():
+        put(path, data)
+    for name, versions in entries.items():
+        put(index.package_path(name), index.write_entries(versions))
+    put(index.CATALOGUE, index.write_catalogue(listings))

@@ -1,0 +1,83 @@
+"""The cache. Entries appear by rename and are checked when read, so it needs no lock."""
+
+import contextlib
+import hashlib
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+
+from hookpm import scopes, trees
+from hookpm.errors import HookpmError
+from hookpm.model import File, Tree
+
+# A format that changes gets a new folder, so that hookpm releases can share one cache.
+PACKAGES, PAGES, REPOSITORIES = BUCKETS = ("packages-v1", "pages-v1", "git-v1")
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Readers see the old bytes or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        temporary.write_bytes(data)
+        temporary.replace(path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def key(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+class Store:
+    """A missing or damaged entry reads as None, and a write that fails is skipped."""
+
+    @cached_property
+    def folder(self) -> Path:
+        return scopes.cache_folder()
+
+    def tree(self, sha256: str) -> Tree | None:
+        """A package is one file: a line that lists its files, then their bytes."""
+        try:
+            with (self.folder / PACKAGES / sha256).open("rb") as entry:
+                files = [
+                    (path, File(entry.read(min(size, trees.MAX_BYTES)), executable is True))
+                    for path, size, executable in json.loads(entry.readline())
+                ]
+            tree = trees.build(files, "the cache")
+        except (OSError, ValueError, TypeError, HookpmError):
+            return None
+        return tree if trees.digest(tree) == sha256 else None
+
+    def keep_tree(self, sha256: str, tree: Tree) -> None:
+        files = [(path, len(file.data), file.executable) for path, file in tree.items()]
+        self._write(PACKAGES, sha256, files, b"".join(file.data for file in tree.values()))
+
+    def page(self, address: str) -> tuple[dict[str, str], bytes] | None:
+        """What a registry last answered, with the notes that were kept beside it."""
+        try:
+            with (self.folder / PAGES / key(address)).open("rb") as entry:
+                (sha256, notes), body = json.loads(entry.readline()), entry.read()
+        except (OSError, ValueError, TypeError):
+            return None
+        return (notes, body) if sha256 == _checksum(notes, body) else None
+
+    def keep_page(self, address: str, body: bytes, notes: dict[str, str] | None = None) -> None:
+        self._write(PAGES, key(address), (_checksum(notes or {}, body), notes or {}), body)
+
+    def _write(self, bucket: str, name: str, header: object, body: bytes) -> None:
+        with contextlib.suppress(OSError):
+            self.make()
+            replace_file(self.folder / bucket / name, json.dumps(header).encode() + b"\n" + body)
+
+    def make(self) -> None:
+        """Private, because it holds what private registries sent."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _checksum(notes: object, body: bytes) -> str:
+    checksum = hashlib.sha256(json.dumps(notes).encode())
+    checksum.update(body)
+    return checksum.hexdigest()
