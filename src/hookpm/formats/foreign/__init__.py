@@ -1,0 +1,1 @@
+"""Hooks that people publish without a hook.toml, one reader per layout."""
