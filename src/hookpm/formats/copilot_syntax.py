@@ -1,0 +1,138 @@
+"""What Copilot accepts in each kind of file that holds hooks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from hookpm.formats import matchers
+from hookpm.formats.hook_file import Entry, Fault, Syntax
+from hookpm_runtime import names
+
+_TWINS = {
+    **names.CLAUDE_TWINS,
+    "subagentStart": "SubagentStart",
+    "notification": "Notification",
+    "preMcpToolCall": "PreMcpToolCall",
+}
+EVENTS = {
+    spelled: event
+    for event in (*names.EVENTS, "preMcpToolCall")
+    for spelled in (event, _TWINS.get(event, event))
+}
+SHELL_KEYS = ("bash", "powershell", "command", "linux", "osx", "windows")
+
+# By entry type: {key: the type of its value, or of that value and its items}.
+_FIELDS: dict[str, dict[str, tuple[type, ...]]] = {
+    "command": {
+        **dict.fromkeys((*SHELL_KEYS, "exec", "cwd"), (str,)),
+        "env": (dict, str),
+        "args": (list, str),
+    },
+    "http": {"url": (str,), "headers": (dict, str), "allowedEnvVars": (list, str)},
+    "prompt": {"prompt": (str,)},
+}
+_TYPE_NAMES: dict[type, str] = {
+    str: "text",
+    dict: "an object of text values",
+    list: "a list of text",
+}
+
+
+def _check_settings(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
+    if not isinstance(top.get("disableAllHooks", False), bool):
+        message = '"disableAllHooks" is not true or false'
+        yield "disableAllHooks", Fault("wrong-shape", message, "Write it without quotes.")
+
+
+def _check_hook_file(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
+    if "hooks" not in top:
+        if EVENTS.keys().isdisjoint(top):
+            remedy = "Move it out of the hooks folder, where every .json is read as a hook file."
+            yield "hooks", Fault("stray-json", 'The file has no "hooks" object', remedy)
+        else:
+            message = 'The events are not inside a "hooks" object'
+            yield "hooks", Fault("wrong-shape", message, 'Wrap them: {"hooks": {...}}.')
+    elif top.get("version", 1) != 1 or top.get("version") is True:
+        yield "version", Fault("version", '"version" is not the number 1', 'Write "version": 1.')
+    yield from _check_settings(top)
+
+
+def _check_policy(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
+    yield from _check_hook_file(top)
+    if "version" not in top:
+        yield "version", Fault("version", 'The policy file has no "version"', 'Add "version": 1.')
+    for key in top:
+        if key not in ("version", "hooks"):
+            remedy = 'Keep only "version" and "hooks".'
+            yield key, Fault("unknown-key", f'The policy file has the key "{key}"', remedy)
+
+
+def _bad(message: str, remedy: str) -> Fault:
+    return Fault("bad-entry", message, remedy)
+
+
+def _check_entry(entry: Entry) -> Fault | None:
+    raw, kind = entry.raw, entry.raw.get("type", "command")
+    if entry.group is not None and isinstance(raw.get("hooks"), list):
+        return Fault("wrong-shape", "A group holds another group", "Flatten them.", True)
+    if not isinstance(kind, str) or kind not in _FIELDS:
+        return _bad(f"The type {kind!r} is not known", 'Use "command", "http" or "prompt".')
+    if kind == "prompt" and entry.event != "sessionStart":
+        return _bad("A prompt hook is not on sessionStart", "Move it there, or use a command.")
+    for key, value in raw.items():
+        if key in ("timeoutSec", "timeout"):
+            if type(value) not in (int, float) or value <= 0:
+                return _bad(f'"{key}" is not a positive number', "Write seconds, without quotes.")
+        elif (types := _FIELDS[kind].get(key)) and not _has_types(value, *types):
+            return _bad(f'"{key}" has the wrong type', f"Write it as {_TYPE_NAMES[types[0]]}.")
+    return _check_action(entry) or _check_matcher(entry)
+
+
+def _has_types(value: Any, outer: type, inner: type | None = None) -> bool:
+    if not isinstance(value, outer) or inner is None:
+        return isinstance(value, outer)
+    items: Any = value.values() if isinstance(value, dict) else value
+    return all(isinstance(item, inner) for item in items)
+
+
+def _check_action(entry: Entry) -> Fault | None:
+    if entry.type == "prompt":
+        return None if entry.text("prompt") else _bad('"prompt" is missing', "Add the text.")
+    if entry.type == "http":
+        if (entry.text("url") or "").lower().startswith(("http://", "https://")):
+            return None
+        return _bad('"url" is not an HTTP address', "Write one that starts with https://.")
+    shell = not entry.raw.keys().isdisjoint(SHELL_KEYS)
+    if shell and "exec" in entry.raw:
+        return _bad('The entry has both "exec" and a shell command', "Keep one of them.")
+    if not shell and "exec" not in entry.raw:
+        return _bad("The entry has no command", 'Add "bash", "powershell" or "command".')
+    return None
+
+
+def _check_matcher(entry: Entry) -> Fault | None:
+    if entry.event not in matchers.EVENTS:
+        return None
+    matcher, for_all = entry.matcher, "To match everything, leave the matcher out."
+    if matcher is None:
+        given = "matcher" in entry.raw or (entry.group or {}).get("matcher") is not None
+        return Fault("bad-matcher", "The matcher is not text", for_all) if given else None
+    if not matcher:
+        return Fault("bad-matcher", "The matcher is empty", for_all)
+    if matchers.is_valid(entry.spelled, matcher):
+        return None
+    remedy = for_all if not matcher.strip("*") else "Correct it; the syntax is JavaScript's."
+    return Fault("bad-matcher", f"The matcher '{matcher}' is not a valid regex", remedy, False)
+
+
+HOOK_FILE = Syntax("Copilot", EVENTS, _check_hook_file, _check_entry)  # plugins' files too
+POLICY = replace(HOOK_FILE, check_top=_check_policy)
+SETTINGS = replace(  # a repository's, in .github/copilot and .claude
+    HOOK_FILE,
+    check_top=_check_settings,
+    tolerates=frozenset({"event-not-list"}),
+    one_bad_entry_voids_file=True,
+)
+USER_SETTINGS = replace(
+    SETTINGS, tolerates=SETTINGS.tolerates | {"bom", "comment", "trailing-comma"}
+)

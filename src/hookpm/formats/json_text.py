@@ -1,0 +1,111 @@
+"""JSON as people save it, and where each value stands in the text."""
+
+import json
+import re
+from typing import Any, NamedTuple, NoReturn
+
+JsonPath = tuple[str | int, ...]
+
+MAX_DEPTH = 127  # that of the JSON library in Copilot and Codex
+
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
+_TOKEN = re.compile(rf'{_STRING}|[\[\]{{}}]|[^\s"\[\]{{}},:]+')
+
+
+class Document(NamedTuple):
+    value: Any
+    text: str  # as saved, without a byte order mark
+    strict: str  # `text` with spaces in place of its comments and trailing commas
+    encoding: str
+    comments: tuple[tuple[int, int], ...] = ()  # start and end offsets
+    trailing_commas: tuple[tuple[int, int], ...] = ()
+
+    def line(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+
+class Span(NamedTuple):
+    key: int  # where the member's key starts; for a list item, the same as `start`
+    start: int
+    end: int
+
+
+def load(data: bytes) -> Document:
+    """Read past a byte order mark, comments and trailing commas; ValueError for anything worse."""
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "replace")
+    try:
+        return Document(_loads(text), text, text, encoding)
+    except json.JSONDecodeError:
+        strict, comments = _blank(_COMMENT, text)
+        strict, commas = _blank(_TRAILING_COMMA, strict)
+        return Document(_loads(strict), text, strict, encoding, comments, commas)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not a JSON value")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse)
+
+
+def _loads(text: str) -> Any:
+    try:
+        value = _DECODER.decode(text)
+        too_deep = text.count("{") + text.count("[") > MAX_DEPTH and _depth(value) > MAX_DEPTH
+    except RecursionError:
+        too_deep = True
+    if too_deep:
+        raise ValueError(f"It is nested more than {MAX_DEPTH} levels deep")
+    return value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
+def _blank(pattern: re.Pattern[str], text: str) -> tuple[str, tuple[tuple[int, int], ...]]:
+    found = []
+
+    def spaces(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        found.append(match.span())
+        return re.sub(r"[^\r\n]", " ", match[0])
+
+    return pattern.sub(spaces, text), tuple(found)
+
+
+def members(strict: str) -> list[tuple[JsonPath, Span]]:
+    """Every value of valid JSON, in the order in which they end. A repeated key comes twice."""
+    found = []
+    parents: list[tuple[JsonPath, int, int, int | None]] = []
+    path: JsonPath = ()
+    index: int | None = None  # of the next item; None outside a list
+    key: re.Match[str] | None = None
+    for token in _TOKEN.finditer(strict):
+        if token[0] in ("]", "}"):
+            outer, key_start, start, index = parents.pop()
+            found.append((path, Span(key_start, start, token.end())))
+            path = outer
+        elif parents and index is None and key is None:
+            key = token
+        else:
+            here = path
+            if key:
+                here = (*path, json.loads(key[0]))
+            elif index is not None:
+                here, index = (*path, index), index + 1
+            key_start, key = (key or token).start(), None
+            if token[0] in ("[", "{"):
+                parents.append((path, key_start, token.start(), index))
+                path, index = here, 0 if token[0] == "[" else None
+            else:
+                found.append((here, Span(key_start, *token.span())))
+    return found
