@@ -1,0 +1,106 @@
+"""What a handler can say."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+DECISIONS = ("", "retry", "ask", "block", "deny")  # each beats those before it
+
+
+class Answer:
+    """One handler's answer, or several joined with `|`. It is false when it says nothing."""
+
+    def __init__(
+        self,
+        decision: str = "",
+        reason: str = "",
+        *,
+        context: str = "",
+        args: dict[str, Any] | None = None,
+        prompt: str | None = None,
+        result: str | None = None,
+        retries: int = 0,
+        step: str = "",
+    ) -> None:
+        if decision not in DECISIONS:
+            raise ValueError(f"{decision!r} is not a decision")
+        if not all(isinstance(text, str) for text in (reason, context, prompt or "", result or "")):
+            raise TypeError("a reason, context, prompt or result must be a str")
+        if not isinstance(args, (dict, type(None))):
+            raise TypeError("args must be a dict")
+        self.decision = decision
+        self.reason = reason
+        self.context = context
+        self.args = args
+        self.prompt = prompt
+        self.result = result
+        self.retries = retries
+        self.step = step  # the "package:id" that decided
+
+    @property
+    def rewrites(self) -> bool:
+        return (self.args, self.prompt, self.result) != (None, None, None)
+
+    def but(self, **changes: Any) -> Answer:
+        return Answer(**{**vars(self), **changes})
+
+    def __or__(self, later: Answer | None) -> Answer:
+        if later is None:
+            return self
+        decider = max(self, later, key=lambda answer: DECISIONS.index(answer.decision))
+        agreed = self.decision == later.decision
+        return decider.but(
+            reason=paragraphs(self.reason, later.reason) if agreed else decider.reason,
+            context=paragraphs(self.context, later.context),
+            args=self.args if later.args is None else later.args,
+            prompt=self.prompt if later.prompt is None else later.prompt,
+            result=self.result if later.result is None else later.result,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.decision or self.context or self.rewrites)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Answer) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        said = (f"{key}={value!r}" for key, value in vars(self).items() if value)
+        return f"Answer({', '.join(said)})"
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def deny(reason: str) -> Answer:
+    """Refuse a tool call, and tell the agent why."""
+    return Answer("deny", reason)
+
+
+def ask(reason: str) -> Answer:
+    """Leave a tool call to the user. A host that cannot ask denies it."""
+    return Answer("ask", reason)
+
+
+def block(reason: str) -> Answer:
+    """Reject a prompt, or send a stopping agent back to work."""
+    return Answer("block", reason)
+
+
+def context(text: str) -> Answer:
+    """Tell the agent something."""
+    return Answer(context=text)
+
+
+def rewrite(
+    *, args: dict[str, Any] | None = None, prompt: str | None = None, result: str | None = None
+) -> Answer:
+    """Replace a tool's arguments (all of them), the prompt or a tool's result."""
+    return Answer(args=args, prompt=prompt, result=result)
+
+
+def retry(count: int, message: str = "") -> Answer:
+    """After an error, have the host try again up to `count` times."""
+    return Answer("retry", message, retries=int(count))

@@ -1,0 +1,132 @@
+"""Runs a command or http hook, in the dialect that its author wrote it for."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+
+from . import dialects
+from .answer import Answer
+from .timeouts import OutOfTime
+from .translate import calls_for, renamed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .dialects.base import Dialect, Json
+    from .event import Event
+
+MAX_OUTPUT = 64 * 2**20
+ROOT_VARIABLES = ("PLUGIN_ROOT", "COPILOT_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT")
+PROJECT_VARIABLES = ("COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
+
+
+class HookError(Exception):
+    """A command or URL gave no answer."""
+
+
+def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
+    """The hook's answer in the host's terms, or None if its matcher passes over the event."""
+    own = dialects.of_step(step)
+    calls = calls_for(step, host, event, own)
+    answer = Answer()
+    for call in calls:
+        payload = own.payload(call)
+        if own is host:  # keep the fields that hookpm knows nothing of
+            payload = {**payload, **event.raw, **_changed(payload, host, event)}
+        data = json.dumps(payload, ensure_ascii=False).encode(errors="replace")
+        if "url" in step:
+            said = own.hear(event.name, _post(step, data, event))
+        else:
+            stdout, code, stderr = _execute(step, data, event, folder)
+            said = own.hear(event.name, stdout, code, stderr)
+            if code and not said:
+                raise HookError(f"exit code {code}: {stderr.strip()[-400:]}")
+        answer |= _in_host_terms(said, call, own, event, host)
+        if answer.decision == "deny":
+            break
+    return answer if calls else None
+
+
+def _changed(payload: Json, host: Dialect, event: Event) -> Json:
+    """The parts of `payload` that an earlier hook has rewritten."""
+    original = host.payload(host.read(event.name, event.raw, root=event.root))
+    return {key: value for key, value in payload.items() if value != original.get(key)}
+
+
+def _in_host_terms(said: Answer, call: Event, own: Dialect, event: Event, host: Dialect) -> Answer:
+    source, target = own.tools.get(call.tool), host.tools.get(event.tool)
+    if said.args is None or not source or not target:
+        return said
+    if target.operation == "patch" and source.operation != "patch":
+        raise HookError("it rewrote one file's edit, and the call is a patch")
+    return said.but(args=renamed(said.args, source, target))
+
+
+def _execute(step: Json, data: bytes, event: Event, folder: str) -> tuple[str, int, str]:
+    env = {
+        **os.environ,
+        **dict.fromkeys(ROOT_VARIABLES, folder),
+        **dict.fromkeys(PROJECT_VARIABLES, event.root),
+        **step.get("env", {}),
+    }
+    # Files, not pipes: a hook may leave a child running that holds its output open.
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        process = subprocess.Popen(
+            _command_line(step),
+            stdin=subprocess.PIPE,
+            stdout=out,
+            stderr=err,
+            cwd=event.root or None,
+            env=env,
+            start_new_session=True,
+        )
+        try:
+            process.communicate(data, timeout=event.time_left() or None)
+        except BaseException as error:
+            _kill(process)
+            raise OutOfTime from error
+        out.seek(0)
+        err.seek(0)
+        stdout, stderr = (f.read(MAX_OUTPUT).decode("utf-8-sig", "replace") for f in (out, err))
+    return stdout, process.returncode, stderr
+
+
+def _command_line(step: Json) -> list[str]:
+    if "bash" in step and not (os.name == "nt" and "powershell" in step):
+        return [shutil.which("bash") or "bash", "--norc", "--noprofile", "-c", step["bash"]]
+    shell = shutil.which("pwsh") or "powershell"
+    return [shell, "-NoProfile", "-NonInteractive", "-Command", step["powershell"]]
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def _post(step: Json, data: bytes, event: Event) -> str:
+    import urllib.request
+
+    def variable(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        return os.environ.get(name, "") if name in step.get("allowed_env", ()) else ""
+
+    request = urllib.request.Request(step["url"], data, {"Content-Type": "application/json"})
+    for name, value in step.get("headers", {}).items():
+        value = re.sub(r"\$\{(\w+)\}|\$(\w+)", variable, value)
+        if not value.isprintable():  # http.client would quote the credential in its error
+            raise HookError(f"the header {name} holds a control character")
+        request.add_unredirected_header(name, value)
+    with urllib.request.urlopen(request, timeout=event.time_left() or None) as response:
+        body: bytes = response.read(MAX_OUTPUT)
+    return body.decode("utf-8-sig", "replace")
