@@ -125,14 +125,13 @@ def _check_matcher(entry: Entry) -> Fault | None:
     return Fault("bad-matcher", f"The matcher '{matcher}' is not a valid regex", remedy, False)
 
 
-HOOK_FILE = Syntax("Copilot", EVENTS, _check_hook_file, _check_entry)  # plugins' files too
+# Also for a plugin's hook file.
+HOOK_FILE = Syntax("Copilot", EVENTS, _check_hook_file, _check_entry, lists_needed=EVENTS)
 POLICY = replace(HOOK_FILE, check_top=_check_policy)
 SETTINGS = replace(  # a repository's, in .github/copilot and .claude
     HOOK_FILE,
     check_top=_check_settings,
-    tolerates=frozenset({"event-not-list"}),
+    lists_needed=(),
     one_bad_entry_voids_file=True,
 )
-USER_SETTINGS = replace(
-    SETTINGS, tolerates=SETTINGS.tolerates | {"bom", "comment", "trailing-comma"}
-)
+USER_SETTINGS = replace(SETTINGS, tolerates=frozenset({"bom", "comment", "trailing-comma"}))

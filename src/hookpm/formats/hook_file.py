@@ -2,15 +2,26 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from hookpm.errors import did_you_mean
 from hookpm.formats import json_text
 from hookpm.formats.json_text import JsonPath
 from hookpm.formats.tables import CONFLICT_MARKER, MAX_DOCUMENT_BYTES
 from hookpm.model import Problem
+from hookpm_runtime.names import CLAUDE_TWINS, EVENTS
+
+# Other hosts' names for an event, which people and installers carry over.
+_SYNONYMS = {
+    **{event.lower(): event for event in EVENTS},
+    **{twin.lower(): event for event, twin in CLAUDE_TWINS.items()},
+    **dict.fromkeys(("beforeagent", "beforesubmitprompt"), "userPromptSubmitted"),
+    "beforetool": "preToolUse",
+    "aftertool": "postToolUse",
+    "afteragent": "agentStop",
+    "precompress": "preCompact",
+}
 
 
 class Fault(NamedTuple):
@@ -99,10 +110,23 @@ class Syntax:
     check_entry: Callable[[Entry], Fault | None]
     tolerates: frozenset[str] = frozenset()  # codes of faults that the host reads past
     one_bad_entry_voids_file: bool = False
+    lists_needed: Collection[str] = ()  # events that void the file unless they hold a list
 
     @functools.cached_property
     def rank(self) -> dict[str, int]:
         return {spelled: n for n, spelled in enumerate(self.events)}
+
+    def meant_event(self, spelled: str, *, guess: bool = False) -> str | None:
+        """The event that an unknown one differs from by case or dialect; with `guess`, by typos."""
+        word = spelled[:80].lower().replace("_", "").replace("-", "")
+        known = {**_SYNONYMS, **{name.lower(): event for name, event in self.events.items()}}
+        if guess and word not in known:
+            import difflib
+
+            word = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), word)
+        spellings = [name for name, event in self.events.items() if event == known.get(word)]
+        # Keep the case of the first letter, since on Copilot it selects the payload.
+        return min(spellings, key=lambda s: s[0].isupper() != spelled[:1].isupper(), default=None)
 
 
 @dataclass
@@ -222,14 +246,16 @@ def _read_event(result: HookFile, spelled: str, items: Any) -> None:
     syntax, path = result.syntax, ("hooks", spelled)
     event, unknown = syntax.events.get(spelled), None
     if event is None and isinstance(items, list):
-        hint = did_you_mean(spelled, syntax.events, "Use one of the host's events.")
+        nearest = syntax.meant_event(spelled, guess=True)
+        hint = f"Did you mean '{nearest}'?" if nearest else "Use one of the host's events."
         unknown = result._drop_at(
             Fault("unknown-event", f"'{spelled}' is not an event", hint, False), path
         )
     if not isinstance(items, list):
         if event:
             message = f"The value of '{spelled}' is not a list"
-            result._drop_at(Fault("event-not-list", message, "Put it in [ ].", True), path)
+            whole = spelled in syntax.lists_needed
+            result._drop_at(Fault("wrong-shape", message, "Put it in [ ].", whole), path)
         return
     for raw, where, group in _items(items, path):
         entry = Entry(spelled, event, raw if isinstance(raw, dict) else {}, where, group, unknown)
