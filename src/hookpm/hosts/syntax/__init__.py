@@ -21,7 +21,7 @@ def grouped_entry_fault(entry: Entry, types: Mapping[str, str | None]) -> Fault 
     if entry.group is None:
         remedy = 'Wrap it: {"matcher": "...", "hooks": [ENTRY]}.'
         return Fault("ungrouped", "The entry is not inside a matcher group", remedy)
-    kind = entry.text("type")
+    kind = entry.text("type") or ""
     if kind not in types:
         cause = f"The type '{kind}' is not known" if kind else 'The entry has no "type"'
         return Fault("bad-entry", cause, f"Set it to one of: {', '.join(types)}.")
