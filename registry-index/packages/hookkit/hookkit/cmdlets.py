@@ -1,0 +1,121 @@
+"""PowerShell's aliases, and what its cmdlets would print."""
+
+from __future__ import annotations
+
+from hookkit.command import DOWNLOAD, ITEM, UNKNOWN, Command, Scope, is_known
+from hookkit.options import Parameters
+from hookkit.outputs import move
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookkit.walk import Walk
+
+_ALIASES_OF = {
+    "remove-item": "rm ri del erase rd rmdir",
+    "get-childitem": "ls dir gci",
+    "get-item": "gi",
+    "get-content": "cat gc type",
+    "set-content": "sc",
+    "add-content": "ac",
+    "clear-content": "clc",
+    "copy-item": "cp copy cpi",
+    "move-item": "mv move mi",
+    "rename-item": "ren rni",
+    "new-item": "ni",
+    "set-location": "cd sl chdir",
+    "push-location": "pushd",
+    "pop-location": "popd",
+    "get-location": "pwd gl",
+    "resolve-path": "rvpa",
+    "write-output": "echo write",
+    "select-string": "sls",
+    "select-object": "select",
+    "where-object": "where ?",
+    "foreach-object": "foreach %",
+    "sort-object": "sort",
+    "tee-object": "tee",
+    "invoke-expression": "iex",
+    "invoke-webrequest": "iwr",
+    "invoke-restmethod": "irm",
+    "start-process": "start saps",
+}
+_ALIASES = {alias: name for name, aliases in _ALIASES_OF.items() for alias in aliases.split()}
+_MOVES = {"set-location": "cd", "push-location": "pushd", "pop-location": "popd"}
+_DOWNLOADERS = ("invoke-webrequest", "invoke-restmethod", ".downloadstring", ".getstringasync")
+_SAME_VALUE = ("fullname", "path", "providerpath", "pspath", "content", "name", "result")
+_PASS_THROUGH = ("sort-object", "out-string", "tee-object", ".tostring", ".trim", ".trimend")
+_SPECIAL_FOLDERS = {"userprofile": "", "mydocuments": "/Documents", "desktop": "/Desktop"}
+_VALUED = (
+    "-path -literalpath -filter -include -exclude -depth -childpath -value -filepath -encoding"
+)
+
+
+def canonical(words: list[str]) -> list[str]:
+    """Resolve an alias. A cmdlet takes a list as one argument; a program gets its items."""
+    if not words:
+        return words
+    name = _ALIASES.get(words[0].lower(), words[0])
+    if name.lower() in _ALIASES_OF or (name[:1].isupper() and "-" in name):
+        return [name, *words[1:]]
+    return [item for word in words for item in word.split(ITEM) if item and item != "--%"]
+
+
+def property_of(owner: str, name: str, scope: Scope) -> str:
+    if name in _SAME_VALUE:
+        return owner
+    if name == "parent" and is_known(owner):
+        return scope.locate(owner + "/..")
+    return scope.cwd if name == "currentdirectory" else UNKNOWN
+
+
+def printed_by(command: Command, scope: Scope, walk: Walk) -> str | None:
+    name, args = command.name, command.args
+    if name in _DOWNLOADERS:
+        return DOWNLOAD
+    if name in _PASS_THROUGH or (name == "select-object" and "-first" not in map(str.lower, args)):
+        return command.stdin
+    if name == "where-object":
+        is_exclusion = any(arg.lower() in ("-ne", "-notin", "-notlike") for arg in args)
+        return command.stdin if is_exclusion else UNKNOWN
+    if name in ("write-output", "foreach-object", "[scriptblock]::create", ".getstring"):
+        return ITEM.join(args)
+    if name == "get-location":
+        return scope.cwd
+    if name == "[io.path]::gettemppath":
+        return "/tmp/"
+    if name == "[environment]::getfolderpath":
+        folder = _SPECIAL_FOLDERS.get("".join(args).lower())
+        return UNKNOWN if folder is None else scope.home + folder
+    given = Parameters(args, _VALUED, "-recurse -force -file -directory -parent -leaf -append")
+    paths = given.values("-path -literalpath -filepath") + given.operands
+    if name in _MOVES:
+        move(scope, _MOVES[name], paths[0] if paths else scope.home)
+        return ""
+    if name == "get-childitem":
+        return _children(given, paths or command.stdin.split(ITEM), walk)
+    if not paths:
+        return None
+    if name in ("join-path", "[io.path]::combine"):
+        return "/".join(paths + given.values("-childpath"))
+    if name in ("get-item", "resolve-path", "convert-path"):
+        return ITEM.join(paths)
+    if name == "split-path" and not given.has("-leaf"):
+        return property_of(paths[0], "parent", scope)
+    if name == "get-content":
+        return command.read(paths[0])
+    if name in ("set-content", "add-content", "out-file"):
+        text = "\n".join(given.values("-value") + paths[1:]) or command.stdin
+        walk.write(scope.locate(paths[0]), text, name == "add-content" or given.has("-append"))
+        return ""
+    return None
+
+
+def _children(given: Parameters, paths: list[str], walk: Walk) -> str:
+    names = given.values("-filter -include")
+    if len(paths) == 2 and "*" in paths[1] and not names:
+        paths, names = paths[:1], paths[1:]
+    if not names and any("*" in path for path in paths):
+        return ITEM.join(paths)
+    names = names or ["**" if given.has("-recurse") else "*"]
+    walk.spend(len(paths) * len(names), sum(map(len, paths)) * len(names))
+    return ITEM.join(f"{path.rstrip('*') or '.'}/{name}" for path in paths for name in names)
