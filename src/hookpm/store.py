@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -34,12 +35,17 @@ def key(text: str) -> str:
 class Store:
     """A missing or damaged entry reads as None, and a write that fails is skipped."""
 
+    def __init__(self) -> None:
+        self._trees: dict[str, Tree] = {}
+
     @cached_property
     def folder(self) -> Path:
         return scopes.cache_folder()
 
     def tree(self, sha256: str) -> Tree | None:
         """A package is one file: a line that lists its files, then their bytes."""
+        if sha256 in self._trees or not re.fullmatch(r"[0-9a-f]{64}", sha256):
+            return self._trees.get(sha256)
         try:
             with (self.folder / PACKAGES / sha256).open("rb") as entry:
                 files = [
@@ -49,11 +55,15 @@ class Store:
             tree = trees.build(files, "the cache")
         except (OSError, ValueError, TypeError, HookpmError):
             return None
-        return tree if trees.digest(tree) == sha256 else None
+        return self._trees.setdefault(sha256, tree) if trees.digest(tree) == sha256 else None
 
-    def keep_tree(self, sha256: str, tree: Tree) -> None:
-        files = [(path, len(file.data), file.executable) for path, file in tree.items()]
-        self._write(PACKAGES, sha256, files, b"".join(file.data for file in tree.values()))
+    def keep_tree(self, tree: Tree) -> str:
+        """Returns the hash that it is kept under."""
+        if (sha256 := trees.digest(tree)) not in self._trees:
+            self._trees[sha256] = tree
+            files = [(path, len(file.data), file.executable) for path, file in tree.items()]
+            self._write(PACKAGES, sha256, files, b"".join(file.data for file in tree.values()))
+        return sha256
 
     def page(self, address: str) -> tuple[dict[str, str], bytes] | None:
         """What a registry last answered, with the notes that were kept beside it."""

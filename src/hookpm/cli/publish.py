@@ -10,6 +10,10 @@ from hookpm.cli import options, output
 IndexFolder = Annotated[
     Path, typer.Option("--index", metavar="DIR", help="The index's folder.", show_default=False)
 ]
+Key = Annotated[
+    Path | None,
+    typer.Option("--sign", metavar="KEY", help="Sign the index with this SSH private key."),
+]
 NoSite = Annotated[bool, typer.Option("--no-site", help="Do not write the catalogue's web pages.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check everything and write nothing.")]
 
@@ -17,6 +21,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Check everything and wr
 def publish(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Package folders.")],
     index: IndexFolder,
+    key: Key = None,
     no_site: NoSite = False,
     dry_run: DryRun = False,
     as_json: options.Json = False,
@@ -25,12 +30,14 @@ def publish(
 
     \b
     hookpm publish ./fmt --index ../hooks-index
-    hookpm publish packages/* --index public
+    hookpm publish packages/* --index public --sign ~/.ssh/hooks
     """
     from hookpm.operations import publish as operation
 
     with output.progress("Publishing") as progress:
-        outcomes = operation.publish(paths, operation.Target(index, not no_site, dry_run, progress))
+        outcomes = operation.publish(
+            paths, operation.Target(index, key, not no_site, dry_run, progress)
+        )
     if as_json:
         output.emit_json(packages=outcomes, dry_run=dry_run)
         return
@@ -46,6 +53,7 @@ def yank(
     release: Annotated[str, typer.Argument(metavar="NAME==VERSION", help="The version to yank.")],
     index: IndexFolder,
     undo: Annotated[bool, typer.Option("--undo", help="Offer the version again.")] = False,
+    key: Key = None,
     no_site: NoSite = False,
     dry_run: DryRun = False,
     as_json: options.Json = False,
@@ -61,7 +69,7 @@ def yank(
     if not (name and version):
         raise typer.BadParameter("name one version, as in fmt==1.2.0.")
     with output.progress("Yanking") as progress:
-        target = operation.Target(index, not no_site, dry_run, progress)
+        target = operation.Target(index, key, not no_site, dry_run, progress)
         outcome = operation.yank(name, version, target, undo=undo)
     release = f"{outcome.name} {outcome.version}"
     if as_json:

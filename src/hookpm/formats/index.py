@@ -10,12 +10,15 @@ from functools import cache
 
 from hookpm.errors import HookpmError
 from hookpm.formats.tables import Table
+from hookpm.formats.tags import newest
 from hookpm.formats.versions import NAME, check_name, check_range, parse_version
-from hookpm.model import Listing
+from hookpm.model import Listing, Package, Release, Source
 
 FORMAT = 1
 CONFIG = "index.json"
 CATALOGUE = "catalogue.json"
+CATALOGUE_MAX_AGE = 300  # seconds for which a search trusts its copy
+MAX_FILE_BYTES = 64 * 2**20
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _DAMAGED = "Tell the registry's publisher that this file is damaged."
 
@@ -34,6 +37,24 @@ class Entry:
     tags: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
+
+    def release(self, name: str, source: Source) -> Release:
+        return Release(
+            name, self.version, source, self.dependencies, self.sha256, self.published, self.yanked
+        )
+
+
+def listing(package: Package) -> Listing:
+    events = tuple(dict.fromkeys(hook.event for hook in package.hooks))
+    return Listing(
+        package.name, package.version or "", "", package.description, package.tags, events
+    )
+
+
+def check_size(size: int, limit: int, file: str) -> None:
+    if size > limit:
+        message = f"{file} is over the limit of {limit >> 20} MiB."
+        raise HookpmError(message, "Tell the registry's publisher.")
 
 
 def sha256(data: bytes) -> str:
@@ -117,10 +138,8 @@ def write_entries(entries: Iterable[Entry]) -> bytes:
 
 def shown(entries: Iterable[Entry]) -> Entry | None:
     """The version that the catalogue shows: the newest, a pre-release only if all are."""
-    from packaging.version import Version
-
     offered = [entry for entry in newest_first(entries) if not entry.yanked]
-    return min(offered, key=lambda entry: Version(entry.version).is_prerelease, default=None)
+    return newest(offered) if offered else None
 
 
 def read_catalogue(data: bytes, file: str, registry: str) -> list[Listing]:

@@ -12,8 +12,9 @@ from hookpm import trees
 from hookpm.errors import HookpmError
 from hookpm.formats import archive, index
 from hookpm.formats.package import read_package
-from hookpm.formats.versions import parse_version, slug
+from hookpm.formats.versions import NAME, parse_version, slug
 from hookpm.model import Listing, Package, Source, Tree
+from hookpm.sources import signing
 from hookpm.sources.index import Folder, Index
 from hookpm.sources.path import read_folder
 from hookpm.store import replace_file
@@ -28,6 +29,7 @@ class Target:
     """An index folder, and how to write to it."""
 
     folder: Path
+    key: Path | None = None  # the private key that signs it
     site: bool = True
     dry_run: bool = False
     progress: Callable[[str], None] = lambda text: None
@@ -45,8 +47,8 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
     """Publish all of the packages, or none. What is already there is left as it is."""
     packages = [_read(path, target) for path in paths]
     published, outcomes = _now(), []
-    with _opened(target) as current:
-        entries = {package.name: list(current.entries(package.name)) for package, _ in packages}
+    with _opened(target) as folder:
+        entries = {package.name: _entries(folder, package.name) for package, _ in packages}
         archives = {}
         for package, tree in packages:
             name, version, sha256 = package.name, package.version or "", trees.digest(tree)
@@ -67,8 +69,8 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
 def yank(name: str, version: str, target: Target, *, undo: bool = False) -> Outcome:
     """Keep a version from new installs. Locks that name it go on working."""
     Index(Source(), Folder(target.folder)).check()
-    with _opened(target) as current:
-        entries = current.entries(name)
+    with _opened(target) as folder:
+        entries = _entries(folder, name) if NAME.fullmatch(name) else []
         if not (entry := _find(entries, version)):
             known = ", ".join(entry.version for entry in entries[:10])
             hint = f"Its newest versions are: {known}." if known else "Check the package's name."
@@ -105,6 +107,7 @@ def _find(entries: Sequence[index.Entry], version: str) -> index.Entry | None:
 
 
 def _entry(package: Package, sha256: str, archive_sha256: str, published: int) -> index.Entry:
+    listing = index.listing(package)
     return index.Entry(
         version=package.version or "",
         sha256=sha256,
@@ -113,12 +116,13 @@ def _entry(package: Package, sha256: str, archive_sha256: str, published: int) -
         dependencies=dict(sorted(package.dependencies.items())),
         description=package.description,
         tags=package.tags,
-        events=tuple(dict.fromkeys(hook.event for hook in package.hooks)),
+        events=listing.events,
+        hosts=listing.hosts,
     )
 
 
 @contextlib.contextmanager
-def _opened(target: Target) -> Iterator[Index]:
+def _opened(target: Target) -> Iterator[Folder]:
     """The index, which no other publisher writes to meanwhile."""
     from filelock import FileLock
 
@@ -128,35 +132,48 @@ def _opened(target: Target) -> Iterator[Index]:
             target.progress("Waiting for another publisher")
             stack.enter_context(FileLock(target.folder / _LOCK))
         target.progress(f"Updating {target.folder}")
-        files = Folder(target.folder)
-        if (config := files.read(index.CONFIG)) is not None:
-            index.read_object(config, str(target.folder / index.CONFIG))
-        yield Index(Source(), files, checked=True)
+        folder = Folder(target.folder)
+        if (config := folder.read(index.CONFIG)) is not None:
+            index.read_object(config, str(target.folder / index.CONFIG)).require("format", int)
+        if not target.key and folder.read(signing.ROOT) is not None:
+            raise HookpmError(f"{target.folder} is a signed index.", "Add --sign with its key.")
+        yield folder
+
+
+def _entries(folder: Folder, name: str) -> list[index.Entry]:
+    path = index.package_path(name)
+    return index.read_entries(folder.read(path) or b"", f"{folder.location}/{path}")
+
+
+def _listings(folder: Folder, changed: Mapping[str, list[index.Entry]]) -> list[Listing]:
+    """The new catalogue. One that was lost is made again from the packages' files."""
+    listings = []
+    if (data := folder.read(index.CATALOGUE)) is not None:
+        listings = index.read_catalogue(data, f"{folder.location}/{index.CATALOGUE}", "")
+    else:
+        names = (path.stem for path in folder.folder.glob("packages/*/*.jsonl"))
+        changed = {**{name: _entries(folder, name) for name in names}, **changed}
+    listings = [listing for listing in listings if listing.name not in changed]
+    for name, entries in changed.items():
+        if e := index.shown(entries):
+            listings.append(Listing(name, e.version, "", e.description, e.tags, e.events, e.hosts))
+    return sorted(listings, key=lambda listing: listing.name)
 
 
 def _write(
     target: Target, entries: Mapping[str, list[index.Entry]], archives: Mapping[str, bytes]
 ) -> None:
     """Each file follows those it points at, so a reader or a rerun never meets a gap."""
-    if target.dry_run:
-        return
     folder = Folder(target.folder)
-    current = Index(Source(), folder, checked=True)
-
-    def put(path: str, data: bytes) -> None:
-        if folder.read(path) != data:
-            replace_file(target.folder / path, data)
-
-    listings = [listing for listing in current.catalogue() if listing.name not in entries]
-    for name, versions in entries.items():
-        if e := index.shown(versions):
-            listings.append(Listing(name, e.version, "", e.description, e.tags, e.events, e.hosts))
+    listings = _listings(folder, entries)
+    packages = {name: index.write_entries(versions) for name, versions in entries.items()}
     first = {index.CONFIG: index.write_object({"format": index.FORMAT}), **_GIT_FILES}
-    for path, data in first.items():
-        if folder.read(path) is None:
-            put(path, data)
-    for path, data in archives.items():
-        put(path, data)
-    for name, versions in entries.items():
-        put(index.package_path(name), index.write_entries(versions))
-    put(index.CATALOGUE, index.write_catalogue(listings))
+    files = {path: data for path, data in first.items() if folder.read(path) is None}
+    files |= archives
+    files |= {index.package_path(name): data for name, data in packages.items()}
+    files[index.CATALOGUE] = index.write_catalogue(listings)
+    if target.key:
+        files |= signing.sign(folder, target.key, packages, files[index.CATALOGUE], _now())
+    for path, data in files.items():
+        if not target.dry_run and folder.read(path, archive.MAX_BYTES) != data:
+            replace_file(target.folder / path, data)

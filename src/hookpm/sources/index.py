@@ -1,22 +1,27 @@
 """An index registry: static files in a folder or on a web server."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
 from hookpm.errors import HookpmError
 from hookpm.formats import index
 from hookpm.formats.versions import NAME
-from hookpm.model import BUILTIN, Listing, Release, Source, Tree
+from hookpm.model import BUILTIN, Listing, Registry, Release, Source, Tree
+from hookpm.sources import locations
+from hookpm.store import Store
 
 
 class Files(Protocol):
     location: str
 
-    def read(self, path: str, *, max_age: float = 0) -> bytes | None:
-        """A small file, or None if there is none. A copy under `max_age` seconds old will do."""
+    def read(self, path: str, limit: int, max_age: float = 0) -> bytes | None:
+        """A file, or None if there is none. A copy under `max_age` seconds old will do."""
 
-    def download(self, path: str) -> bytes | None:
-        """An archive, of which no copy is kept."""
+    def download(self, path: str, limit: int) -> bytes | None:
+        """A file of which no copy is kept."""
+
+    def close(self) -> None: ...
 
 
 class Folder:
@@ -24,13 +29,19 @@ class Folder:
         self.folder = folder
         self.location = str(folder)
 
-    def read(self, path: str, *, max_age: float = 0) -> bytes | None:
-        try:
-            return (self.folder / path).read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+    def read(
+        self, path: str, limit: int = index.MAX_FILE_BYTES, max_age: float = 0
+    ) -> bytes | None:
+        file = self.folder / path
+        if not file.is_file():
             return None
+        index.check_size(file.stat().st_size, limit, str(file))
+        return file.read_bytes()
 
     download = read
+
+    def close(self) -> None:
+        pass
 
 
 def builtin_folder() -> Path:
@@ -40,43 +51,64 @@ def builtin_folder() -> Path:
     return shipped if shipped.is_dir() else package.parents[1] / "registry-index" / "index"
 
 
+def open_index(
+    registry: Registry, base: Path, store: Store, offline: bool, progress: Callable[[str], None]
+) -> "Index":
+    source = Source(registry.name, registry.index)
+    if registry.name == BUILTIN:
+        return Index(Source(BUILTIN), Folder(builtin_folder()))
+    location = locations.check_index_location(registry.index or "")
+    if locations.is_web(location):
+        from hookpm.sources.web import Web
+
+        return Index(source, Web(location, store, offline, progress), registry.key)
+    return Index(source, Folder(locations.local(base, location)), registry.key)
+
+
 class Index:
-    def __init__(self, source: Source, files: Files, *, checked: bool = False) -> None:
+    def __init__(self, source: Source, files: Files, key: str | None = None) -> None:
         self.source = source
         self.files = files
         self._entries: dict[str, list[index.Entry]] = {}
-        self._checked = checked
+        self._checked = False
+        self._signed = None
+        if key is not None:
+            from hookpm.sources.signing import SignedIndex
+
+            self._signed = SignedIndex(files, key)
 
     def check(self) -> None:
         """Tell a wrong location from an index that lacks a package."""
-        if self._checked:
-            return
-        data = self.files.read(index.CONFIG)
-        if data is None:
-            raise HookpmError(
-                f"{self.files.location} is not a hookpm index: it has no {index.CONFIG}.",
-                "Check the registry's location. `hookpm publish --index` makes an index.",
-            )
-        index.read_object(data, self._place(index.CONFIG))
-        self._checked = True
+        if self._signed:
+            self._signed.root()
+        elif not self._checked:
+            data = self.files.read(index.CONFIG, index.MAX_FILE_BYTES)
+            if data is None:
+                raise HookpmError(
+                    f"{self.files.location} is not a hookpm index: it has no {index.CONFIG}.",
+                    "Check its location, and its token: some servers hide what is private.",
+                )
+            index.read_object(data, self._place(index.CONFIG))
+            self._checked = True
 
     def entries(self, name: str) -> list[index.Entry]:
-        if name not in self._entries:
-            path = index.package_path(name)
-            data = self.files.read(path) if NAME.fullmatch(name) else None
+        if name not in self._entries and NAME.fullmatch(name):
+            path, signed = index.package_path(name), self._signed
+            data = signed.package(name) if signed else self.files.read(path, index.MAX_FILE_BYTES)
             if data is None:
                 self.check()
             self._entries[name] = index.read_entries(data or b"", self._place(path))
-        return self._entries[name]
+        return self._entries.get(name, [])
 
     def releases(self, name: str) -> list[Release]:
-        return [
-            Release(name, e.version, self.source, e.dependencies, e.sha256, e.published, e.yanked)
-            for e in self.entries(name)
-        ]
+        return [entry.release(name, self.source) for entry in self.entries(name)]
 
     def catalogue(self) -> list[Listing]:
-        data = self.files.read(index.CATALOGUE, max_age=300)
+        data = (
+            self._signed.catalogue()
+            if self._signed
+            else self.files.read(index.CATALOGUE, index.MAX_FILE_BYTES, index.CATALOGUE_MAX_AGE)
+        )
         if data is None:
             self.check()
             return []
@@ -88,7 +120,7 @@ class Index:
         name, version = release.name, release.version
         entry = next((entry for entry in self.entries(name) if entry.version == version), None)
         path = index.archive_path(name, version)
-        data = self.files.download(path) if entry else None
+        data = self.files.download(path, archive.MAX_BYTES) if entry else None
         if entry is None or data is None:
             if self.source.registry == BUILTIN:
                 message = f"This release of hookpm does not have {name} {version}."

@@ -1,0 +1,1 @@
+"""Packages in git repositories, fetched by the user's own `git`."""
