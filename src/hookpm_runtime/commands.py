@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_OUTPUT = 64 * 2**20
 ROOT_VARIABLES = ("PLUGIN_ROOT", "COPILOT_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT")
+DATA_VARIABLES = ("COPILOT_PLUGIN_DATA", "CLAUDE_PLUGIN_DATA")
 PROJECT_VARIABLES = ("COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
 
 
@@ -37,10 +38,7 @@ def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
     calls = calls_for(step, host, event, own)
     answer = Answer()
     for call in calls:
-        payload = own.payload(call)
-        if own is host:  # keep the fields that hookpm knows nothing of
-            payload = {**payload, **event.raw, **_changed(payload, host, event)}
-        data = json.dumps(payload, ensure_ascii=False).encode(errors="replace")
+        data = json.dumps(own.payload(call), ensure_ascii=False).encode(errors="replace")
         if "url" in step:
             said = own.hear(event.name, _post(step, data, event))
         else:
@@ -54,19 +52,13 @@ def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
     return answer if calls else None
 
 
-def _changed(payload: Json, host: Dialect, event: Event) -> Json:
-    """The parts of `payload` that an earlier hook has rewritten."""
-    original = host.payload(host.read(event.name, event.raw, root=event.root))
-    return {key: value for key, value in payload.items() if value != original.get(key)}
-
-
 def _in_host_terms(said: Answer, call: Event, own: Dialect, event: Event, host: Dialect) -> Answer:
     source, target = own.tools.get(call.tool), host.tools.get(event.tool)
     if said.args is None or not source or not target:
         return said
     if target.operation == "patch" and source.operation != "patch":
         raise HookError("it rewrote one file's edit, and the call is a patch")
-    return said.but(args=renamed(said.args, source, target))
+    return said.but(args=renamed(own.new_args(call, said.args), source, target))
 
 
 def _execute(step: Json, data: bytes, event: Event, folder: str) -> tuple[str, int, str]:
@@ -76,6 +68,8 @@ def _execute(step: Json, data: bytes, event: Event, folder: str) -> tuple[str, i
         **dict.fromkeys(PROJECT_VARIABLES, event.root),
         **step.get("env", {}),
     }
+    with contextlib.suppress(OSError):  # most hooks keep no data, and can run without
+        env.update(dict.fromkeys(DATA_VARIABLES, event.state_dir()))
     # Files, not pipes: a hook may leave a child running that holds its output open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         process = subprocess.Popen(

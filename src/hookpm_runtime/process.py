@@ -30,12 +30,12 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
         payload = json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError) as error:
         payload = error
-    name = dialects.get(host).event_named(key)
+    name = dialects.get(host).event_named(key, payload)
     dialect = dialects.of_caller(host, key, payload)
-    if dialect.host != host and dialect.host in installed.get("hosts", ()):
-        leave(0)  # the caller read another host's file; its own entry runs these steps
+    # A caller that read another host's file, and has entries of its own, gets no second run.
+    repeated = dialect.host != host and dialect.host in installed.get("hosts", ())
 
-    runner = Runner(vendor, installed["steps"], for_main_thread)
+    runner = Runner(vendor, [] if repeated else installed["steps"], for_main_thread)
     steps = runner.select(name, ids)
     if name in REFUSALS and any(step["stage"] == "guard" for step in steps):
         # A host lets the call through when it times out, but not when the hook fails. This

@@ -22,7 +22,7 @@ def get(name: str) -> Dialect:
 
 def of_step(step: dict[str, Any]) -> Dialect:
     """The dialect that a step's matcher and command are written in."""
-    return get(step.get("dialect", "copilot"))
+    return get("claude_command" if step.get("dialect") == "claude" else "copilot")
 
 
 def of_caller(host: str, key: str, payload: object) -> Dialect:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import time
 
 from ..answer import Answer
 from ..event import Event
@@ -60,12 +61,14 @@ class Dialect:
     mcp_prefix = ""
     mcp_separator = ""
     project_variable = ""
+    powershell_on_windows = False  # whether its one shell tool is PowerShell there
 
     def caller(self, key: str, payload: Json) -> str:
         """The dialect of a payload that came through this host's file."""
         return self.name
 
-    def event_named(self, key: str) -> str:
+    def event_named(self, key: str, payload: object = None) -> str:
+        """The neutral name of the host's event; a neutral name stays as it is."""
         return next((name for name, own in self.events.items() if own == key), key)
 
     def launch_folder(self, payload: object) -> str:
@@ -90,7 +93,7 @@ class Dialect:
         return next((text(event.raw[key]) for key in SUBJECTS if key in event.raw), None)
 
     def blank(self, name: str) -> Event:
-        return Event(name, host=self.name)
+        return Event(name, host=self.name.partition("_")[0])
 
     def read(self, name: str, payload: object, **fields: Any) -> Event:
         """Raises ValueError for a payload that a guard could not judge."""
@@ -158,13 +161,20 @@ class Dialect:
 
     def hear(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Answer:
         """What the host makes of a hook's output and exit code. A false Answer is "nothing"."""
-        if code == 2 and self.refusal(name):
-            return Answer(self.refusal(name), stderr.strip())
+        if code == 2:
+            return self.objection(name, stderr.strip())
         return self.parse(name, json_object(stdout)) if code == 0 else Answer()
 
-    def refusal(self, name: str) -> str:
-        """The decision that stops the event on this host, or ""."""
-        return next((it for it in self.abilities.get(name, ()) if it in ("deny", "block")), "")
+    def objection(self, name: str, reason: str) -> Answer:
+        """What a hook's "no" comes to: a deny, a block, or after a tool a word to the model."""
+        for decision in ("deny", "block"):
+            if decision in self.abilities.get(name, ()):
+                return Answer(decision, reason)
+        return Answer(context=reason) if name in TOOL_EVENTS else Answer()
+
+    def new_args(self, event: Event, args: Json) -> Json:
+        """The arguments that a command hook means by those that it gave back."""
+        return args
 
     def _arguments(self, tool: str, args: object) -> Json:
         known = self.tools.get(tool)
@@ -205,7 +215,7 @@ class Dialect:
         return event
 
     def shell_of(self, tool: Tool) -> str:
-        return tool.operation
+        return "powershell" if self.powershell_on_windows and os.name == "nt" else tool.operation
 
 
 def text(value: object) -> str:
@@ -222,6 +232,10 @@ def json_object(stdout: str) -> Json:
     except (ValueError, RecursionError):
         return {}
     return output if isinstance(output, dict) else {}
+
+
+def iso_time() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
 
 
 def inner(value: object, key: str) -> Any:

@@ -7,10 +7,13 @@ import time
 
 from ..answer import Answer
 from ..names import CLAUDE_TWINS, EVENTS, TOOL_EVENTS
+from . import get
 from .base import Dialect, Tool, inner, json_object, stated, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ..event import Event
     from .base import Json
 
@@ -53,10 +56,28 @@ class Copilot(Dialect):
     mcp_separator = "-"
 
     def caller(self, key: str, payload: Json) -> str:
-        return self.name
+        if "sessionId" in payload or "toolName" in payload or "hook_event_name" not in payload:
+            return "copilot"
+        if key in EVENTS or "tool_use_id" in payload:
+            return "vscode"
+        if "tool_name" in payload:
+            return (
+                "vscode" if text(payload["tool_name"]) in get("vscode").tools else "copilot_pascal"
+            )
+        is_vscode = "transcript_path" in payload and "stop_reason" not in payload
+        return "vscode" if is_vscode else "copilot_pascal"
 
-    def event_named(self, key: str) -> str:
+    def event_named(self, key: str, payload: object = None) -> str:
         return next((name for name, twin in CLAUDE_TWINS.items() if twin == key), key)
+
+    def read(self, name: str, payload: object, **fields: Any) -> Event:
+        event = super().read(name, payload, **fields)
+        if name == "permissionRequest":  # which names the permission, not the tool
+            event.kind = "mcp" if "/" in event.tool else event.kind
+            event.kind = "read" if event.tool == "read" else event.kind
+            if isinstance(event.args.get("file_path"), str):
+                event.paths = [event.args["file_path"]]
+        return event
 
     def fields(self, name: str, payload: Json) -> Json:
         return {
@@ -135,7 +156,8 @@ class Copilot(Dialect):
                 key: raw(key, "") for key in ("message", "title", "notification_type")
             },
         }
-        return {**payload, **extras.get(name, {})}
+        carried = event.raw if "sessionId" in event.raw else {}  # fields unknown to hookpm
+        return {**carried, **payload, **extras.get(name, {})}
 
     def parse(self, name: str, output: Json) -> Answer:
         decision_key, reason_key = {
@@ -164,9 +186,10 @@ class Copilot(Dialect):
     def hear(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Answer:
         lines = (line for line in stdout.split("\n") if json_object(line).get("type") != "progress")
         answer = self.parse(name, json_object("\n".join(lines)))
-        if code and (name == "preToolUse" or (name, code) == ("permissionRequest", 2)):
-            return Answer("deny", answer.reason or f"The hook failed with exit code {code}.")
-        return Answer() if code else answer
+        if code and name in ("preToolUse", "permissionRequest"):
+            failure = f"A hook failed with exit code {code}. {stderr[-400:]}".strip()
+            return Answer("deny", answer.reason or failure)
+        return answer if code in (0, 2) else Answer()
 
 
 def _bare(tool: str, args: Json) -> object:
