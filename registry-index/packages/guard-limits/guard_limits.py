@@ -1,0 +1,94 @@
+"""Hold a tool's arguments to the team's rules. What cannot be checked is denied."""
+
+from __future__ import annotations
+
+from hookkit.values import name_matches, table_problem
+
+from hookpm_runtime import Answer, Event, ask, deny
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from decimal import Decimal
+    from typing import Any
+
+RULE: dict[str, tuple[type, ...]] = {
+    "tool": (str, list),
+    "argument": (str,),
+    "at-most": (int, float),
+    "at-least": (int, float),
+    "one-of": (list,),
+    "required": (bool,),
+    "reason": (str,),
+}
+MAX_NUMBER_LENGTH = 100
+
+
+def check(event: Event) -> Answer | None:
+    reasons = []
+    for position, rule in enumerate(event.config["rules"], 1):
+        tools = rule.get("tool") if isinstance(rule, dict) else None
+        if isinstance(tools, (str, list)) and not name_matches(event.tool, tools):
+            continue
+        if problem := table_problem(rule, RULE, "tool", "argument"):
+            return deny(f"Rule {position} of guard-limits {problem}. Ask the user to correct it.")
+        problems = (_problem(rule, value) for value in _values(event.args, rule["argument"]))
+        if problem := next(filter(None, problems), None):
+            reasons.append(f"'{rule['argument']}' {problem}. {rule.get('reason', '')}".strip())
+    if not reasons:
+        return None
+    return (ask if event.config["mode"] == "ask" else deny)(" ".join(reasons))
+
+
+def _values(arguments: object, path: str) -> list[object]:
+    """What a dotted path reaches, through every item of a list. None stands for nothing."""
+    found = []
+    pending = [(arguments, path.lower())]
+    while pending:
+        value, rest = pending.pop()
+        if isinstance(value, list):
+            pending.extend((item, rest) for item in value or [None])
+        elif not rest or value is None:
+            found.append(value)
+        elif isinstance(value, dict):
+            # Tools often bind names in any case, so "Amount" must not slip past "amount".
+            keys = [key for key in value if f"{rest}.".startswith(f"{key.lower()}.")]
+            pending.extend([(value[key], rest[len(key) + 1 :]) for key in keys] or [(None, "")])
+        else:
+            found.append({})  # a plain value where a table belongs: it fits no rule
+    return found
+
+
+def _problem(rule: dict[str, Any], value: object) -> str | None:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return "is required" if rule.get("required", True) else None
+    if "one-of" in rule and not any(_same(value, choice) for choice in rule["one-of"]):
+        return f"must be one of: {', '.join(map(str, rule['one-of']))}"
+    if "at-most" in rule or "at-least" in rule:
+        number = _number(value)
+        if number is None:
+            return "cannot be checked: send a plain number, with no unit or thousands separator"
+        for key, side in (("at-most", 1), ("at-least", -1)):
+            if key in rule and number.compare(type(number)(str(rule[key]))) == side:
+                return f"is {number}, and must be {key.replace('-', ' ')} {rule[key]}"
+    return "cannot be checked" if value == {} else None
+
+
+def _same(value: object, choice: object) -> bool:
+    if isinstance(choice, bool):
+        return str(value).lower() == str(choice).lower()
+    if isinstance(choice, str):
+        return isinstance(value, (str, int)) and str(value) == choice
+    return _number(value) == _number(choice)
+
+
+def _number(value: object) -> Decimal | None:
+    """Exact, because a float would round 50000.0000000000001 down to a limit of 50000."""
+    from decimal import Decimal, InvalidOperation
+
+    text = str(value).strip() if type(value) in (str, int, float) else ""
+    if len(text) > MAX_NUMBER_LENGTH or text.strip("0123456789+-.eE") or "_" in text:
+        return None
+    try:
+        return Decimal(text) if text.isascii() else None
+    except InvalidOperation:
+        return None

@@ -1,0 +1,102 @@
+"""Keep credentials out of files, commands, tool arguments and the model's context."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from hookkit import secrets
+from hookkit.spans import MARK, Span, masked, merged
+from hookkit.values import name_matches, texts
+
+from hookpm_runtime import Answer, Event, ask, deny, rewrite
+
+MAX_FILE_BYTES = 10_000_000
+SENDER_WORDS = ("curl", "wget", "nc ", "ncat", "gist ", "-infile")
+
+
+def check(event: Event) -> Answer | None:
+    if name_matches(event.tool, event.config["allow-tools"]):
+        return None
+    if event.kind in ("read", "search") and not event.remote:
+        return None  # nothing is stored or sent, and looking for a leaked key is honest work
+    reason = _edit_problem(event) if event.kind == "edit" else _call_problem(event)
+    if reason is None:
+        return None
+    return ask(reason) if event.config["mode"] == "ask" else deny(reason)
+
+
+def mask(event: Event) -> Answer | None:
+    spans = _find(event, event.result)
+    return rewrite(result=masked(event.result, spans)) if spans else None
+
+
+def _find(event: Event, text: str, key: str = "") -> list[Span]:
+    spans = secrets.find(text, key=key)
+    for kind, pattern in event.config["patterns"].items():
+        spans = merged(spans + [(*m.span(), kind) for m in re.finditer(pattern, text) if m[0]])
+    allowed = event.config["allow-values"]
+    return [(a, b, kind) for a, b, kind in spans if not any(part in text[a:b] for part in allowed)]
+
+
+def _edit_problem(event: Event) -> str | None:
+    if (spans := _find(event, event.content)) and not _paths_are_allowed(event):
+        start, _, kind = spans[0]
+        line = event.content.count("\n", 0, start) + 1
+        return (
+            f"Line {line} of the new text holds a credential ({kind}). Read it from an environment "
+            "variable or a secret store, or write a placeholder such as YOUR_API_KEY."
+        )
+    if MARK in event.content and not event.remote:
+        for path in event.paths:
+            text = _read(path)
+            if any(f"{MARK}{kind}]" in event.content for _, _, kind in _find(event, text)):
+                return (
+                    f"{path} holds a credential that was masked when you read it, and this edit "
+                    "would put the mask in its place. Edit around that line, or ask the user."
+                )
+    return None
+
+
+def _paths_are_allowed(event: Event) -> bool:
+    if event.remote or not event.paths or not event.config["allow-paths"]:
+        return False
+    from hookkit.projects import path_matches
+
+    root = os.path.realpath(event.root) + os.sep
+    names = (os.path.realpath(path).removeprefix(root).replace(os.sep, "/") for path in event.paths)
+    return all(path_matches(name, event.config["allow-paths"]) for name in names)
+
+
+def _call_problem(event: Event) -> str | None:
+    for key, text in texts(event.args):
+        if spans := _find(event, text, key):
+            return (
+                f"This call holds a credential ({spans[0][2]}). Refer to it by an environment "
+                "variable, such as $API_TOKEN, or ask the user to make the call."
+            )
+    lower = event.command.lower()
+    return _upload_problem(event) if any(word in lower for word in SENDER_WORDS) else None
+
+
+def _upload_problem(event: Event) -> str | None:
+    from hookkit import shell
+
+    from guard_secrets.uploads import ENVIRONMENT, sent_by
+
+    for source in sent_by(shell.commands(event)):
+        if source == ENVIRONMENT:
+            return "This would send every environment variable, credentials too. Name those needed."
+        if not event.remote and (spans := _find(event, _read(source))):
+            return f"This would send {source}, which holds a credential ({spans[0][2]})."
+    return None
+
+
+def _read(path: str) -> str:
+    if not os.path.isfile(path):  # opening a pipe would hang
+        return ""
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read(MAX_FILE_BYTES)
+    except OSError:
+        return ""

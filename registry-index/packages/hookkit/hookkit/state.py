@@ -1,0 +1,68 @@
+"""What a package remembers about one conversation."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+from hookkit.locking import FolderLock
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hookpm_runtime import Event
+
+MAX_CONVERSATIONS = 1000
+
+
+class Conversation:
+    """`with Conversation(event) as state:` gives a dict that is saved on leaving.
+
+    The block holds the package's lock, so keep slow work outside it. An empty dict has no file,
+    and past MAX_CONVERSATIONS the files that were written longest ago are dropped.
+    """
+
+    def __init__(self, event: Event) -> None:
+        self._folder = os.fspath(event.state_dir())
+        self._lock = FolderLock(self._folder)
+        # The id is the caller's text: it may be long, or hold path separators.
+        readable = "".join(c for c in event.session[:80] if c.isascii() and c.isalnum())
+        checksum = zlib.crc32(ascii((event.session, event.root)).encode())
+        self._path = os.path.join(self._folder, f"{readable}-{checksum:08x}.json")
+
+    def __enter__(self) -> dict[str, Any]:
+        self._lock.__enter__()
+        try:
+            with open(self._path, encoding="utf-8") as file:
+                self._saved = file.read()
+            self._state: dict[str, Any] = json.loads(self._saved)
+        except (OSError, ValueError):  # absent, or cut short by a crash
+            self._saved, self._state = "{}", {}
+        return self._state
+
+    def __exit__(self, *error: object) -> None:
+        try:
+            self._save()
+        finally:
+            self._lock.__exit__()
+
+    def _save(self) -> None:
+        text = json.dumps(self._state)
+        if text == self._saved:
+            return
+        if not self._state:
+            os.remove(self._path)
+            return
+        if self._saved == "{}":
+            self._make_room()
+        with open(self._path, "w", encoding="utf-8") as file:
+            file.write(text)
+
+    def _make_room(self) -> None:
+        names = [name for name in os.listdir(self._folder) if name.endswith(".json")]
+        if len(names) >= MAX_CONVERSATIONS:
+            paths = sorted((os.path.join(self._folder, n) for n in names), key=os.path.getmtime)
+            for path in paths[: len(paths) - MAX_CONVERSATIONS * 9 // 10]:
+                os.remove(path)

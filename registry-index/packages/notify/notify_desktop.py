@@ -1,0 +1,76 @@
+"""Desktop notices. Their text travels as arguments or variables, never as part of a script."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+
+from hookkit import secrets
+from hookkit.process import run
+
+from hookpm_runtime import Answer, Event
+
+MAX_MESSAGE = 200
+SECONDS = 3
+NEEDS_USER = ("permission_prompt", "elicitation_dialog", "ToolPermission")
+
+APPLESCRIPT = (
+    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv){}\nend run"
+)
+TOAST = """
+$manager = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications,
+    ContentType = WindowsRuntime]
+$toast = $manager::GetTemplateContent('ToastText02')
+$lines = $toast.GetElementsByTagName('text')
+$lines.Item(0).InnerText = $env:HOOKPM_NOTICE_TITLE
+$lines.Item(1).InnerText = $env:HOOKPM_NOTICE_MESSAGE
+$audio = $toast.CreateElement('audio')
+$audio.SetAttribute('silent', $env:HOOKPM_NOTICE_SILENT)
+$toast.DocumentElement.AppendChild($audio)
+$app = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\powershell.exe'
+$manager::CreateToastNotifier($app).Show($toast)
+""".replace(",\n   ", ",")
+
+
+def stopped(event: Event) -> None:
+    def unless_sent_back(answer: Answer | None) -> None:
+        if answer is None or answer.decision != "block":
+            _show(event, "The agent has finished and is waiting for you.")
+
+    event.after(unless_sent_back)
+
+
+def attention(event: Event) -> None:
+    if event.raw.get("notification_type") in NEEDS_USER:
+        _show(event, str(event.raw.get("message") or "The agent needs your permission."))
+
+
+def _show(event: Event, message: str) -> None:
+    title = f"{event.host.capitalize()} in {os.path.basename(event.root)}"
+    message = " ".join(secrets.mask(message, eager=True, limit=MAX_MESSAGE).split())
+    env = {
+        "HOOKPM_NOTICE_TITLE": title,
+        "HOOKPM_NOTICE_MESSAGE": message,
+        "HOOKPM_NOTICE_SILENT": "false" if event.config["sound"] else "true",
+    }
+    command = [
+        str(word).replace("{title}", title).replace("{message}", message)
+        for word in event.config["command"]
+    ] or _desktop_command(title, message, event.config["sound"])
+    if command:  # a machine with no desktop, such as the cloud agent's, gets nothing
+        run(command, event.root, SECONDS, env=env)
+
+
+def _desktop_command(title: str, message: str, sound: bool) -> list[str]:
+    if sys.platform == "darwin":
+        script = APPLESCRIPT.format(' sound name "Glass"' if sound else "")
+        return ["osascript", "-e", script, title, message]
+    if sys.platform == "win32":
+        return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", TOAST]
+    if shutil.which("notify-send"):
+        hint = "string:sound-name:message-new-instant" if sound else "int:suppress-sound:1"
+        # The body is markup, and notify-send expands backslash escapes in it.
+        body = message.replace("&", "&amp;").replace("<", "&lt;").replace("\\", "\\\\")
+        return ["notify-send", "--app-name=hookpm", f"--hint={hint}", "--", title, body]
+    return []

@@ -1,0 +1,32 @@
+"""Keep only listed fields of a JSON result."""
+
+from __future__ import annotations
+
+import json
+
+WITHHELD = "redact-pii withheld this result: it is not JSON, so its fields cannot be filtered."
+
+
+def keep_fields(text: str, fields: list[str]) -> str:
+    """Text after the JSON, such as a shell's exit status, is dropped with the other fields."""
+    try:
+        document, _ = json.JSONDecoder().raw_decode(text.lstrip("\ufeff \t\r\n"))
+        if isinstance(document, (dict, list)):
+            return json.dumps(_pick(document, [str(f) for f in fields]), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        pass
+    return WITHHELD
+
+
+def _pick(value: object, fields: list[str]) -> object:
+    if isinstance(value, list):
+        return [_pick(item, fields) for item in value if isinstance(item, (dict, list))]
+    if not isinstance(value, dict):
+        return None
+    picked = {}
+    for key, item in value.items():
+        if key in fields:
+            picked[key] = item
+        elif inner := [field[len(key) + 1 :] for field in fields if field.startswith(f"{key}.")]:
+            picked[key] = _pick(item, inner)
+    return picked

@@ -1,0 +1,100 @@
+"""Tell the agent where it is and whom it works for."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+from typing import Any
+
+from hookkit import secrets
+from hookkit.process import git
+
+from hookpm_runtime import Answer, Event, context
+
+MAX_LINE = 200
+OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+
+
+def start(event: Event) -> Answer | None:
+    lines = _repository(event) if event.config["git"] and not event.remote else []
+    if event.config["profile-fields"]:
+        lines += _profile(event)
+    return context("\n".join(lines)) if lines else None
+
+
+def _git(event: Event, *arguments: str) -> list[str]:
+    # Half of what is left: a slow status in a huge repository must not cost the other parts.
+    return (git(event.root, event.time_left() / 2, *arguments) or "").split("\n")[:-1]
+
+
+def _repository(event: Event) -> list[str]:
+    folder = _git(event, "rev-parse", "--absolute-git-dir")
+    if not folder:
+        return []
+    lines = ["The git repository at the start of this session:"]
+    if status := _git(event, "-c", "color.status=false", "status", "--porcelain", "--branch"):
+        branch, *changed = status
+        lines.append(f"Branch: {branch.removeprefix('## ').replace('...', ', tracking ')}")
+        lines += [
+            f"A {name} is in progress."
+            for file, name in OPERATIONS.items()
+            if os.path.exists(os.path.join(folder[0], file))
+        ]
+        shown = changed[: max(event.config["changed-files"], 0)]
+        lines.append(f"Changed files ({len(changed)}):" if changed else "No uncommitted changes.")
+        lines += _indented(shown)
+        if len(shown) < len(changed):
+            lines.append(f"  and {len(changed) - len(shown)} more")
+    count = f"--max-count={max(event.config['commits'], 0)}"
+    if commits := _git(event, "log", count, "--no-show-signature", "--format=%h %as %s"):
+        lines += ["Recent commits:", *_indented(commits)]
+    return lines
+
+
+def _profile(event: Event) -> list[str]:
+    profiles = {str(user).lower(): fields for user, fields in event.config["profiles"].items()}
+    filed: dict[str, Any] = {}
+    if name := event.config["profiles-file"]:
+        path = os.path.join(event.root, os.path.expanduser(name))
+        if os.path.exists(path):  # a teammate may have none
+            filed = _read_profiles(path, os.stat(path).st_mtime_ns)
+    users = [str(user).lower() for user in _user_ids(event) if user]
+    found = (source.get(user) for user in (*users, "default") for source in (profiles, filed))
+    profile = next((fields for fields in found if isinstance(fields, dict)), {})
+    fields = [
+        f"{field}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for field in event.config["profile-fields"]
+        if (value := profile.get(field)) is not None
+    ]
+    return ["The user's profile:", *_indented(fields)] if fields else []
+
+
+def _user_ids(event: Event) -> list[object]:
+    if event.remote:
+        return [event.metadata.get("userId"), event.metadata.get("userAadObjectId")]
+    login = os.environ.get("USER") or os.environ.get("USERNAME")
+    return [*_git(event, "config", "user.email"), login]
+
+
+@functools.lru_cache(maxsize=1)
+def _read_profiles(path: str, modified: int) -> dict[str, Any]:
+    """`modified` is only part of the cache's key, so that a server sees a changed file."""
+    try:
+        with open(path, "rb") as file:
+            return {user.lower(): fields for user, fields in json.load(file).items()}
+    except (OSError, ValueError, AttributeError):
+        raise ValueError("profiles-file must be a readable JSON object, keyed by user id") from None
+
+
+def _indented(lines: list[str]) -> list[str]:
+    """Other people wrote these: each stays one short line, with no credential in it."""
+    cleaned = (secrets.mask(line, limit=MAX_LINE) for line in lines)
+    return ["  " + "".join(c if c.isprintable() else " " for c in line) for line in cleaned]
