@@ -13,7 +13,7 @@ from hookpm.errors import HookpmError
 from hookpm.model import File, Tree
 
 # A format that changes gets a new folder, so that hookpm releases can share one cache.
-PACKAGES, PAGES, REPOSITORIES = BUCKETS = ("packages-v1", "pages-v1", "git-v1")
+PACKAGES, PAGES = "packages-v1", "pages-v1"
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -79,12 +79,9 @@ class Store:
 
     def _write(self, bucket: str, name: str, header: object, body: bytes) -> None:
         with contextlib.suppress(OSError):
-            self.make()
+            # Private, because it holds what private registries sent.
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             replace_file(self.folder / bucket / name, json.dumps(header).encode() + b"\n" + body)
-
-    def make(self) -> None:
-        """Private, because it holds what private registries sent."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
 def _checksum(notes: object, body: bytes) -> str:

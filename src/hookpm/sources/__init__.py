@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from hookpm import trees
 from hookpm.errors import HookpmError, did_you_mean
+from hookpm.formats import urls
 from hookpm.formats.package import read_package
 from hookpm.formats.versions import slug
 from hookpm.model import BUILTIN, Listing, Registry, Release, Requirement, Source, Tree
@@ -123,7 +124,7 @@ class Sources:
     def _connection(self, release: Release) -> str:
         """Releases that share this are fetched together, and the others beside them."""
         source = release.source
-        return source.git or (release.name if locations.is_web(source.index or "") else "")
+        return source.git or (release.name if urls.is_web(source.index or "") else "")
 
     def _download(self, _connection: str, releases: list[Release]) -> list[Tree]:
         if url := releases[0].source.git:

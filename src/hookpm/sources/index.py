@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from hookpm.errors import HookpmError
-from hookpm.formats import index
+from hookpm.formats import index, urls
 from hookpm.formats.versions import NAME
 from hookpm.model import BUILTIN, Listing, Registry, Release, Source, Tree
 from hookpm.sources import locations
@@ -58,7 +58,7 @@ def open_index(
     if registry.name == BUILTIN:
         return Index(Source(BUILTIN), Folder(builtin_folder()))
     location = locations.check_index_location(registry.index or "")
-    if locations.is_web(location):
+    if urls.is_web(location):
         from hookpm.sources.web import Web
 
         return Index(source, Web(location, store, offline, progress), registry.key)

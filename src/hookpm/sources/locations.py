@@ -5,35 +5,22 @@ import re
 from pathlib import Path
 
 from hookpm.errors import HookpmError
+from hookpm.formats import urls
 
-_WEB = re.compile(r"https?://", re.IGNORECASE)
-_LOOPBACK = re.compile(r"http://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?(/|$)", re.IGNORECASE)
-_CREDENTIALS = re.compile(
-    r"https?://[^/]*@"  # a token often stands where the user's name does
-    r"|https?://.*[?#]"
-    r"|(://|^)[^/@:\[]*:(?!\d*/|\\).*@",  # a password, which may hold a slash
-    re.IGNORECASE,
-)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 DEFAULT_TIMEOUT = 20
 
 
-def is_web(location: str) -> bool:
-    return bool(_WEB.match(location))
-
-
-def is_private_transport(url: str) -> bool:
-    """HTTPS, or HTTP that never leaves this machine."""
-    return url.lower().startswith("https://") or bool(_LOOPBACK.match(url))
+def _is_plain(text: str) -> bool:
+    return 0 < len(text) <= urls.MAX_LENGTH and text.isprintable()
 
 
 def check_git_url(url: str) -> str:
-    if _CREDENTIALS.search(url):
+    if urls.has_credentials(url):
         raise HookpmError(
             "A git URL must not hold a user name, password or token: it would be committed.",
             "Remove that part. Git asks your credential helper or uses your SSH key.",
         )
-    if not url or _CONTROL.search(url) or re.match(r"-|(ext|fd):(:|//)", url, re.IGNORECASE):
+    if not _is_plain(url) or re.match(r"-|(ext|fd):(:|//)", url, re.IGNORECASE):
         raise HookpmError(
             "That is not the URL of a git repository.",
             "Write one such as https://example.com/team/hooks.git or git@example.com:hooks.git.",
@@ -42,13 +29,13 @@ def check_git_url(url: str) -> str:
 
 
 def check_index_location(location: str) -> str:
-    if _CREDENTIALS.search(location):
+    if urls.has_credentials(location):
         raise HookpmError(
             "An index's URL must not hold a user name, password or token: it would be committed.",
             "Remove that part, and put the credential in ~/.netrc or HOOKPM_TOKEN_<HOST>.",
         )
-    allowed = "://" not in location or is_private_transport(location)
-    if not location or _CONTROL.search(location) or not allowed:
+    allowed = "://" not in location or urls.is_private_transport(location)
+    if not _is_plain(location) or not allowed:
         raise HookpmError(
             "An index must be an https:// URL or a folder.",
             "Use https://. Plain http:// is accepted only for localhost.",

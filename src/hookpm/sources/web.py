@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, urlsplit
 
 from hookpm.errors import HookpmError
-from hookpm.formats import index
+from hookpm.formats import index, urls
 from hookpm.sources import locations
 from hookpm.store import Store
 
@@ -107,7 +107,7 @@ class Web:
                     body = self._body(first, response, limit)
                     return Answer(response.status_code, response.headers, body)
                 url = str(response.next_request.url)
-            if not locations.is_private_transport(url) or (
+            if not urls.is_private_transport(url) or (
                 first.lower().startswith("https:") and url.startswith("http:")
             ):
                 hint = "Ask its owner to redirect only to https:// addresses."
