@@ -102,7 +102,7 @@ def finished(event: Event) -> Answer | None:
 
 
 def errored(event: Event) -> Answer | None:
-    if not event.recoverable:
+    if not (event.recoverable and event.remote):  # only Copilot Studio takes this answer
         return None
     left = event.config["retries"] + 1 - _count(event, "error")
     return retry(left, event.config["error-message"]) if left > 0 else None

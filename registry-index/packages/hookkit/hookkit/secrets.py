@@ -184,6 +184,8 @@ def _looks_random(value: str) -> bool:
     letters = sum(map(str.isalpha, value))
     if not letters or not any(map(str.isdigit, value)):
         return False
+    if len(value) >= 20 and value.isalnum() and (value.islower() or value.isupper()):
+        return True  # a name this long would show where its words meet
     words = (match[0].lower() for match in _matches("[A-Z]?[a-z]{3,}|[A-Z]{4,}(?![a-z])", value))
     return sum(len(word) for word in words if _is_pronounceable(word)) < 0.7 * letters
 

@@ -1,0 +1,97 @@
+"""failure-hints, commit-reminder and session-context."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from support.builtin import TOKEN
+from support.lab import write
+
+LIMITED = {"tool": "tracker-search", "error": "429 Too Many Requests"}
+
+
+def test_retries_run_out_and_a_success_restores_them(package):
+    hints = package("failure-hints")
+    said = [hints("postToolUseFailure", **LIMITED).context for _ in range(3)]
+    assert ["1 of 2" in said[0], "2 of 2" in said[1], "Do not retry" in said[2]] == [True] * 3
+    assert "1 of 2" in hints("postToolUseFailure", session="another", **LIMITED).context
+    hints("postToolUse", tool="tracker-search", result="ok")
+    assert "1 of 2" in hints("postToolUseFailure", **LIMITED).context
+
+
+def test_waiting_between_tries_does_not_restore_them(package):
+    hints = package("failure-hints", retries=1)
+    failure = {"command": "git pull", "result": "Bad Gateway\n<completed with exit code 1>"}
+    hints("postToolUse", **failure)
+    hints("postToolUse", command="sleep 5", result="<completed with exit code 0>")
+    assert "Do not retry" in hints("postToolUse", **failure).context
+
+
+def test_only_a_recoverable_error_is_retried_and_not_for_ever(package):
+    from hookpm_runtime import Event
+
+    runner = package("failure-hints").runner
+    [step] = runner.select("errorOccurred")
+    errored = runner.packages.handler("failure-hints", step["needs"], step["handler"])
+    event = Event(session="s", remote=True, package="failure-hints", config=step["config"])
+    assert errored(event) is None
+    answers = [errored(event.but(recoverable=True)) for _ in range(3)]
+    assert [answer and answer.retries for answer in answers] == [2, 1, None]
+
+
+def test_state_is_exact_and_bounded_under_threads(lab, package):
+    hints = package("failure-hints", retries=40, built_in=False, hints=[{"hint": "Wait."}])
+
+    def fail(session):
+        return hints("postToolUseFailure", remote=True, session=session, **LIMITED).context
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(fail, ["one"] * 40))) == 40
+        list(pool.map(fail, (f"../../{n}" for n in range(1100))))
+    assert 900 <= len(list(lab.home.glob(".local/state/hookpm/failure-hints/*.json"))) <= 1000
+
+
+def run(lab, reminder, command, **fields):
+    done = lab.run("bash", "-c", command, code=None)
+    result = f"{done.stdout}{done.stderr}<completed with exit code {done.returncode}>"
+    return reminder("postToolUse", command=command, result=result, **fields)
+
+
+def test_an_unrecorded_commit_blocks_its_own_conversation_once(lab, package):
+    reminder = package("commit-reminder")
+    assert "First" in run(lab, reminder, "git commit --allow-empty -m First").context
+    assert not reminder("agentStop", session="another")
+    assert "First" in reminder("agentStop").reason
+    assert not reminder("agentStop", stop_active=True)
+
+
+def test_the_tracker_clears_a_quiet_commit_in_another_folder(lab, package):
+    reminder = package("commit-reminder", cleared_by_tools=["tracker-add*"])
+    lab.new_repo("other")
+    assert "Quiet" in run(lab, reminder, "git -C ../other commit -q --allow-empty -m Quiet").context
+    reminder("postToolUse", tool="tracker-add_comment")
+    assert not reminder("agentStop")
+
+
+def test_a_refused_commit_needs_no_record(lab, package):
+    lab.commit()
+    write(lab.repo, {".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
+    assert not run(lab, package("commit-reminder"), "git commit --allow-empty -m Refused")
+
+
+def test_the_repository_is_described_briefly(lab, package):
+    lab.git("commit", "--allow-empty", "-m", f"Use {TOKEN}\x1b[2J")
+    write(lab.repo, {"é 1.txt": "", "é 2.txt": "", "é 3.txt": "", ".git/BISECT_LOG": ""})
+    said = package("session-context", changed_files=2)("sessionStart").context
+    for part in ("Branch: main", "bisect is in progress", "é 2.txt", "and 1 more", "[REDACTED:"):
+        assert part in said
+    assert "\x1b" not in said
+
+
+def test_a_remote_caller_gets_only_its_own_chosen_fields(lab, package):
+    profiles = {"U1": {"country": "Norway", "salary": 1}, "test@example.test": {"country": "Peru"}}
+    write(lab.repo, {"people.json": b"\xef\xbb\xbf" + json.dumps(profiles).encode()})
+    start = package("session-context", profile_fields=["country"], profiles_file="people.json")
+    answer = start("sessionStart", remote=True, metadata={"userId": "u1"})
+    assert answer.context == "The user's profile:\n  country: Norway"
+    assert not start("sessionStart", remote=True, metadata={"userId": "u2"})
+    assert "country: Peru" in start("sessionStart").context

@@ -1,0 +1,75 @@
+import json
+
+ALL = ["ssn", "credit-card", "iban", "email", "phone", "uk-nino", "ip-address"]
+# Made up, or published as samples of the format.
+PERSONAL = {
+    "ssn": [("{}", "123-45-6789"), ("SSN: {}.", "123456789"), ('"a\\n{}"', "123-45-6789")],
+    "credit-card": [
+        ("{}", "4556737586899855"),
+        ("in 2024 {} 12/27", "4556 7375 8689 9855"),
+        ("({})", "3400-000000-00009"),
+    ],
+    "iban": [("{} EUR", "DE89 3704 0044 0532 0130 00"), ("to {}.", "NO9386011117947")],
+    "email": [
+        ("<{}>", "first.last+tag@mail.acme-corp.zz"),
+        ("'{}'.", "o'name@acme.zz"),
+        ('"a\\n{}"', "åse@acme.zz"),
+        ("https://host/?to={}&x=1", "a@acme.zz"),
+    ],
+    "phone": [
+        ("call {}.", "+44 20 7946 0958"),
+        ("{}", "+442079460958"),
+        ("({})", "+1 (202) 555-9876"),
+        ("on {} or", "(202) 555-9876"),
+        ("{}", "202.555.9876"),
+        ('"phone": "{}"', "020 7946 0958"),
+    ],
+    "uk-nino": [("{}", "AB 12 34 56 C")],
+    "ip-address": [("from {}:443", "8.8.8.8"), ("{}", "2606:4700:4700::1111")],
+}
+HARMLESS = [
+    "000-45-6789 666-45-6789 900-45-6789 123-00-6789 123-45-0000",
+    "order 123456789, part A-123-45-6789, 123-45-6789-01",
+    "4556737586899856 at 1798887731024, 0.4556737586899855",
+    "550e8400-e29b-41d4-a716-446655440000",
+    "DE88 3704 0044 0532 0130 00",
+    "git@github.com:org/repo.git deploy@build.acme.zz:/srv/app https://user:pw@host.zz/x",
+    "icon@2x.png react@18.2.0 @scope/name @pytest.mark.skip user@example.com",
+    "2026-03-02T10:00:00+01:00 @@ -1,7 +1234,8 @@ x = +1234567.891",
+    "diff\n+12345678901\n+2026-03-02 entry\n+0.5 1.25 3.125",
+    "127.0.0.1 10.1.2.3 192.0.2.1 version 4.8.1.2 1.2.3.4.5 2026:10:00",
+]
+
+
+def test_each_kind_is_masked_and_the_rest_kept(package):
+    redact = package("redact-pii", kinds=ALL)
+    for kind, examples in PERSONAL.items():
+        for form, value in examples:
+            answer = redact("userPromptSubmitted", prompt=form.format(value))
+            assert answer.prompt == form.format(f"[REDACTED:{kind}]"), value
+
+
+def test_look_alikes_pass(package):
+    redact = package("redact-pii", kinds=ALL)
+    for text in HARMLESS:
+        assert redact("userPromptSubmitted", prompt=text).prompt is None
+
+
+def test_json_stays_json(package):
+    result = json.dumps({"card": 4556737586899855, "note": 'said "x": 123-45-6789'})
+    answer = package("redact-pii")("postToolUse", tool="crm-get", result=result)
+    assert json.loads(answer.result) == {
+        "card": "[REDACTED:credit-card]",
+        "note": 'said "x": [REDACTED:ssn]',
+    }
+
+
+def test_only_listed_fields_are_kept_and_they_are_masked_too(package):
+    redact = package("redact-pii", keep_fields={"CRM-*": ["id", "ssn", "orders.total", "a.b"]})
+    orders = [{"total": 5, "address": "x"}, "loose"]
+    rows = [{"id": 7, "name": "x", "ssn": "123-45-6789", "orders": orders, "a": "text"}]
+    answer = redact("postToolUse", tool="crm-get", result=json.dumps(rows) + "\nname: x")
+    assert json.loads(answer.result) == [
+        {"id": 7, "ssn": "[REDACTED:ssn]", "orders": [{"total": 5}], "a": None}
+    ]
+    assert not redact("postToolUse", tool="other", result='{"name": "x"}')
