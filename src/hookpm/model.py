@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 BUILTIN = "builtin"  # the registry that ships in the wheel
 RUNTIME = "hookpm-runtime"  # the package that calls handlers
 STAGES = ("rewrite", "observe", "guard")  # in running order
+HOSTS = ("copilot", "claude", "codex", "gemini", "cursor")
 DEFAULT_TIMEOUT = 30
 
 
@@ -114,6 +115,10 @@ class Manifest:
     hooks: Mapping[str, Requirement] = field(default_factory=dict)
 
 
+# Changes to a manifest, by path of keys: {("hooks", "fmt", "enabled"): False}. None removes.
+Edits = Mapping[tuple[str, ...], Any]
+
+
 @dataclass(frozen=True)
 class Source:
     """Where a release's files are. Only `registry` is set for the built-in registry."""
@@ -125,6 +130,10 @@ class Source:
     commit: str | None = None
     subdirectory: str | None = None
     path: str | None = None
+
+    def __str__(self) -> str:
+        folder = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""
+        return self.registry or self.path or f"{self.git}{folder}"
 
 
 @dataclass(frozen=True)

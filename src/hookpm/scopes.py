@@ -48,3 +48,13 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("hookpm", appauthor=False)
+
+
+def mutex(scope: Scope) -> Path:
+    """The file that commands lock, outside the work tree."""
+    if scope.kind != "repository":
+        return cache_folder() / f"{scope.kind}.flock"
+    git = scope.base / ".git"
+    if git.is_file():
+        git = scope.base / os.fsdecode(git.read_bytes().removeprefix(b"gitdir:").strip())
+    return git / "hookpm.flock"

@@ -1,0 +1,42 @@
+"""`steps.json`: what the vendored runtime is to call."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from hookpm.formats import seals
+from hookpm.model import Step
+
+FILE = "steps.json"
+
+
+def describe(step: Step) -> dict[str, Any]:
+    hook = step.hook
+    fields = {
+        "id": step.id,
+        "event": hook.event,
+        "stage": hook.stage,
+        "timeout": hook.timeout,
+        "tools": list(hook.tools),
+        "matcher": hook.matcher,
+        "dialect": hook.dialect if hook.dialect != "copilot" else None,
+    }
+    if hook.handler:
+        fields |= {"handler": hook.handler, "needs": list(step.needs), "config": step.config}
+    elif hook.url:
+        fields |= {"url": hook.url, "headers": hook.headers, "allowed_env": list(hook.allowed_env)}
+    else:
+        fields |= {"bash": hook.bash, "powershell": hook.powershell, "env": step.env}
+    return {key: value for key, value in fields.items() if value}
+
+
+def dump(steps: Sequence[Step], scope_kind: str) -> bytes:
+    # Blank lines between steps let git merge changes to neighbours.
+    lines = [json.dumps(seals.seal(describe(s), "hookpm")) for s in steps if not s.hook.prompt]
+    body = ",\n\n".join(lines)
+    return f'{{"version": 1, "scope": "{scope_kind}", "steps": [\n{body}\n]}}\n'.encode()
+
+
+def is_edited(data: bytes) -> bool:
+    steps = seals.load(data).get("steps")
+    return not isinstance(steps, list) or not seals.all_sealed(steps)

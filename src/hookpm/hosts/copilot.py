@@ -1,0 +1,121 @@
+"""GitHub Copilot: one generated hook file, whose array order is the running order."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from hookpm.formats import seals
+from hookpm.hosts import launch
+from hookpm.model import Hook, Scope, Step
+from hookpm_runtime.names import CLAUDE_TOOLS, CLAUDE_TWINS, COPILOT_TOOLS
+
+RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
+
+
+def file(scope: Scope) -> Path:
+    return scope.hook_file
+
+
+def render(steps: Sequence[Step], scope: Scope, current: bytes | None) -> bytes | None:
+    hooks: dict[str, list[dict[str, Any]]] = {}
+    for key, in_runtime, group in _entries(steps):
+        entry = _runtime_entry(key, group, scope) if in_runtime else _native_entry(group[0], scope)
+        if matcher := _matcher(key, group):
+            entry["matcher"] = matcher
+        label = " ".join(["hookpm", *(step.id for step in group)])
+        hooks.setdefault(key, []).append(seals.seal(entry, label))
+    if not hooks:
+        return None
+    return (json.dumps({"version": 1, "hooks": hooks}, indent=2) + "\n").encode()
+
+
+def is_edited(current: bytes) -> bool:
+    document = seals.load(current)
+    hooks = document.get("hooks")
+    return not (
+        document.keys() <= {"version", "hooks"}
+        and isinstance(hooks, dict)
+        and all(isinstance(group, list) and seals.all_sealed(group) for group in hooks.values())
+    )
+
+
+def needs_runtime(steps: Sequence[Step]) -> bool:
+    return any(in_runtime for _, in_runtime, _ in _entries(steps))
+
+
+def limit(hook: Hook) -> str | None:
+    return None
+
+
+def first_run(scope: Scope) -> str:
+    trust = " and trust this folder when it asks" if scope.kind == "repository" else ""
+    return f"Restart Copilot{trust}."
+
+
+def _entries(steps: Sequence[Step]) -> Iterator[tuple[str, bool, list[Step]]]:
+    """Each entry's key in the file, whether it starts the runtime, and its steps."""
+    for (key, in_runtime), placed in groupby(_placed(steps), key=lambda item: item[:2]):
+        group = [step for _, _, step in placed]
+        for members in [group] if in_runtime else [[step] for step in group]:
+            yield key, in_runtime, members
+
+
+def _placed(steps: Sequence[Step]) -> Iterator[tuple[str, bool, Step]]:
+    # Copilot runs an event's camelCase array before its PascalCase twin. So what must follow a
+    # PascalCase hook joins that array, and the runtime gives it the payload that it expects.
+    in_twin = set()
+    for step in steps:
+        hook = step.hook
+        if hook.dialect == "claude" and hook.event in CLAUDE_TWINS:
+            in_twin.add(hook.event)
+        if hook.event in in_twin and not hook.prompt:
+            yield CLAUDE_TWINS[hook.event], hook.dialect != "claude", step
+        else:
+            yield hook.event, bool(hook.handler), step
+
+
+def _matcher(key: str, steps: Sequence[Step]) -> str | None:
+    """What any of the steps may want; the runtime filters again."""
+    dialect = "copilot" if key == steps[0].hook.event else "claude"
+    names = COPILOT_TOOLS if dialect == "copilot" else CLAUDE_TOOLS
+    patterns = []
+    for hook in (step.hook for step in steps):
+        if hook.tools:
+            patterns += [names[kind] for kind in hook.tools]
+        elif hook.matcher and hook.dialect == dialect and len(steps) == 1 and not hook.handler:
+            patterns.append(hook.matcher)
+        else:
+            return None
+    return "|".join(dict.fromkeys(patterns))
+
+
+def _native_entry(step: Step, scope: Scope) -> dict[str, Any]:
+    hook = step.hook
+    entry: dict[str, Any]
+    if hook.prompt:
+        return {"type": "prompt", "prompt": hook.prompt}
+    if hook.url:
+        entry = {"type": "http", "url": hook.url, "headers": hook.headers}
+        entry["allowedEnvVars"] = list(hook.allowed_env)
+    else:
+        entry = {
+            "type": "command",
+            "bash": hook.bash and launch.bash_command(step, scope),
+            "powershell": hook.powershell and launch.powershell_command(step, scope),
+            "cwd": ".",  # some releases default to the current folder
+            "env": step.env,
+        }
+    return {**{key: value for key, value in entry.items() if value}, "timeoutSec": hook.timeout}
+
+
+def _runtime_entry(key: str, steps: Sequence[Step], scope: Scope) -> dict[str, Any]:
+    arguments = " ".join(["copilot", key, *(step.id for step in steps)])
+    return {
+        "type": "command",
+        "bash": launch.bash_runtime(arguments, steps, scope),
+        "powershell": launch.powershell_runtime(arguments, steps, scope),
+        "cwd": ".",
+        "timeoutSec": sum(step.hook.timeout for step in steps) + RUNTIME_MARGIN,
+    }

@@ -1,0 +1,145 @@
+"""Choose one version of each package, with resolvelib. Releases come through a `Supply`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import resolvelib
+
+from hookpm.errors import HookpmError
+from hookpm.formats.versions import parse_range, parse_version, satisfies
+from hookpm.model import BUILTIN, Lock, Release
+
+MAX_ROUNDS = 200_000
+
+
+class Need(NamedTuple):
+    name: str
+    range: str
+    parent: Release | None = None  # None: the manifest
+
+
+class Supply(Protocol):
+    def offers(self, need: Need) -> Sequence[Release]:
+        """Every release of the package, newest first."""
+
+    def dependencies(self, release: Release) -> Mapping[str, str]: ...
+
+
+@dataclass(frozen=True)
+class Rules:
+    locked: Lock  # these may be chosen even when yanked or young
+    fixed: frozenset[str] = frozenset()  # keep the locked version
+    kept: frozenset[str] = frozenset()  # keep the locked version unless it conflicts
+    newest: float | None = None  # the cooldown, as the latest time of publication
+
+
+def resolve(wanted: Mapping[str, str], supply: Supply, rules: Rules) -> dict[str, Release]:
+    resolver: Any = resolvelib.Resolver(_Provider(supply, rules), resolvelib.BaseReporter())
+    try:
+        return dict(resolver.resolve([Need(*item) for item in wanted.items()], MAX_ROUNDS).mapping)
+    except resolvelib.ResolutionImpossible as error:
+        raise _explain([cause.requirement for cause in error.causes], supply, rules) from None
+    except resolvelib.ResolutionTooDeep:
+        raise HookpmError(
+            f"No set of versions was found in {MAX_ROUNDS:,} steps.",
+            "Narrow the ranges in hookpm.toml.",
+        ) from None
+
+
+def objection(release: Release, ranges: Iterable[str], rules: Rules) -> str | None:
+    """Why a release that is in range is still not chosen."""
+    locked = rules.locked.get(release.name)
+    if locked and locked.version == release.version:
+        return None
+    if release.yanked:
+        return "yanked"
+    version = parse_version(release.version)
+    asked = bool(release.source.path) or any(parse_range(text).prereleases for text in ranges)
+    if version and version.is_prerelease and not asked:
+        return "a pre-release"
+    # Built-in releases age with hookpm itself.
+    cools = rules.newest is not None and release.source.registry != BUILTIN
+    if cools and (release.published or 0) > (rules.newest or 0):
+        return "younger than the cooldown"
+    return None
+
+
+class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
+    def __init__(self, supply: Supply, rules: Rules) -> None:
+        self.supply = supply
+        self.rules = rules
+
+    def identify(self, requirement_or_candidate: Need | Release) -> str:
+        return requirement_or_candidate.name
+
+    def narrow_requirement_selection(
+        self, identifiers: Iterable[str], *_: Any, **state: Any
+    ) -> list[str]:
+        # One name a round keeps a thousand packages linear; a conflict's members go first.
+        causes = {cause.requirement.name for cause in state["backtrack_causes"]}
+        names = list(identifiers)
+        return [name for name in names if name in causes] or names[:1]
+
+    def get_preference(self, identifier: str, *_: Any, **__: Any) -> str:
+        return identifier
+
+    def find_matches(
+        self,
+        identifier: str,
+        requirements: Mapping[str, Iterator[Need]],
+        incompatibilities: Mapping[str, Iterator[Release]],
+    ) -> Callable[[], Iterator[Release]]:
+        needs = list(requirements[identifier])
+        ranges = [need.range for need in needs]
+        excluded = {release.version for release in incompatibilities[identifier]}
+        return lambda: (
+            release
+            for release in self._candidates(needs[0])
+            if release.version not in excluded
+            and all(satisfies(release.version, text) for text in ranges)
+            and not objection(release, ranges, self.rules)
+        )
+
+    def _candidates(self, need: Need) -> Iterator[Release]:
+        """Lazy, so that no registry is asked about a locked version that still works."""
+        if need.name in self.rules.fixed or need.name in self.rules.kept:
+            yield self.rules.locked[need.name]
+        if need.name not in self.rules.fixed:
+            yield from self.supply.offers(need)
+
+    def is_satisfied_by(self, requirement: Need, candidate: Release) -> bool:
+        return satisfies(candidate.version, requirement.range)
+
+    def get_dependencies(self, candidate: Release) -> list[Need]:
+        return [Need(*item, candidate) for item in self.supply.dependencies(candidate).items()]
+
+
+def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError:
+    def who(need: Need) -> str:
+        return f"{need.parent.name} {need.parent.version}" if need.parent else "hookpm.toml"
+
+    name = needs[0].name
+    claims = sorted({f"{who(need)} needs {need.name} {need.range}" for need in needs})
+    message = f"No version of {name} fits: {'; '.join(claims)}"
+    ranges = [need.range for need in needs if need.name == name]
+    parents = {need.parent.name for need in needs if need.parent}
+    if name in rules.fixed:
+        message += f"; it is locked at {rules.locked[name].version}"
+    else:
+        offers = supply.offers(needs[0])
+        notes = [
+            f"{release.version} is {reason}"
+            for release in offers
+            if all(satisfies(release.version, text) for text in ranges)
+            and (reason := objection(release, ranges, rules))
+        ]
+        versions = ", ".join(release.version for release in offers[:8])
+        message += f"; {'; '.join(notes[:3])}" if notes else f"; there is {versions or 'none'}"
+    if movable := sorted(rules.fixed & {name, *parents}):
+        hint = f"Let locked versions move with `hookpm update {' '.join(movable)}`, then try again."
+    elif parents:
+        hint = f"Choose other versions of {', '.join(sorted(parents))}, or uninstall one of them."
+    else:
+        hint = f"Change the range of {name}; `hookpm info {name}` lists its versions."
+    return HookpmError(f"{message}.", hint)
