@@ -28,6 +28,7 @@ class Hook:
     event: str  # Copilot's camelCase name
     # "claude" when the author spelled the event in PascalCase, which selects Claude's payload.
     dialect: Literal["copilot", "claude"] = "copilot"
+    translate: bool = False  # written for Claude Code itself, whose tool arguments differ
     stage: str = "observe"
     timeout: float = DEFAULT_TIMEOUT
     tools: tuple[str, ...] = ()
@@ -111,6 +112,7 @@ class Requirement:
 class Manifest:
     hosts: tuple[str, ...] = ("copilot",)
     cooldown: int = 0  # seconds
+    accept_conflicts: tuple[str, ...] = ()  # by the ids that `order` prints
     registries: Mapping[str, Registry] = field(default_factory=dict)
     hooks: Mapping[str, Requirement] = field(default_factory=dict)
 
@@ -152,8 +154,7 @@ class Release:
 Lock = Mapping[str, Release]
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """A package's line in a registry's catalogue."""
 
     name: str

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from hookpm import hosts, trees
 from hookpm.formats import steps as steps_file
-from hookpm.model import RUNTIME, File, Manifest, Scope, Step, Tree
+from hookpm.model import RUNTIME, File, Manifest, Package, Scope, Step, Tree
 
 # A package's receipt lists its files' hashes, and its own hash is the one in the lock. It tells
 # which files are hookpm's, and which were edited, with no cache. While a package is being
@@ -59,7 +59,10 @@ def receipt(name: str) -> str:
     return f"{RECEIPTS}/{name}.txt"
 
 
-def needs_runtime(manifest: Manifest, steps: Sequence[Step]) -> bool:
+def needs_runtime(manifest: Manifest, packages: Iterable[Package], steps: Sequence[Step]) -> bool:
+    """It stays while its users are only disabled, so that its version does not move."""
+    if any(hook.handler or hook.translate for package in packages for hook in package.hooks):
+        return True
     return any(hosts.get(name).needs_runtime(steps) for name in manifest.hosts)
 
 
@@ -75,15 +78,10 @@ def vendor_files(scope: Scope, packages: Mapping[str, Tree], steps: Sequence[Ste
     return files
 
 
-def receipts(vendor: Tree) -> dict[str, dict[tuple[str, str], bool]]:
-    """For each package, the (path, hash) pairs that hookpm wrote, and which are executable."""
-    found: dict[str, dict[tuple[str, str], bool]] = defaultdict(dict)
-    for path, file in vendor.items():
-        if path.startswith(f"{RECEIPTS}/"):
-            name = path.removeprefix(f"{RECEIPTS}/").partition(".")[0]
-            for line in file.data.decode(errors="replace").split("\n"):
-                found[name][line[69:], line[:64]] = line[65:68] == "755"
-    return found
+def receipt_lines(file: File) -> list[tuple[str, str, bool]]:
+    """Each file's path, hash and whether it is executable."""
+    lines = file.data.decode(errors="replace").split("\n")
+    return [(line[69:], line[:64], line[65:68] == "755") for line in lines if line]
 
 
 def compare(
@@ -117,8 +115,7 @@ def _compare_vendor(
         for path in wanted.keys() | disk.vendor.keys()
         if not _same(disk.vendor.get(path), wanted.get(path), disk.has_modes)
     ]
-    written = receipts(disk.vendor) if differing else {}
-    listed = {f"{name}/{path}" for name, pairs in written.items() for path, _ in pairs}
+    written = _written(disk.vendor) if differing else {}
     for path in sorted(differing):
         old, new = disk.vendor.get(path), wanted.get(path)
         only_mode = old and new and old.data == new.data
@@ -126,7 +123,7 @@ def _compare_vendor(
             changes = difference.writes if new else difference.removals
             changes.append(Change(scope.vendor / path, old, new))
         else:
-            kept = difference.edited if new or path in listed else difference.extra
+            kept = difference.edited if new or path in written else difference.extra
             kept.append(scope.vendor / path)
 
 
@@ -134,10 +131,21 @@ def _same(found: File | None, wanted: File | None, has_modes: bool) -> bool:
     return found == wanted or bool(not has_modes and found and wanted and found.data == wanted.data)
 
 
-def _is_ours(path: str, file: File, written: Mapping[str, Mapping[tuple[str, str], bool]]) -> bool:
-    name, _, inside = path.partition("/")
+def _written(vendor: Tree) -> dict[str, set[str]]:
+    """The hashes that hookpm wrote at each path, by the receipts."""
+    hashes = defaultdict(set)
+    for path, file in vendor.items():
+        if path.startswith(f"{RECEIPTS}/"):
+            name = path.removeprefix(f"{RECEIPTS}/").partition(".")[0]
+            for inside, sha256, _ in receipt_lines(file):
+                hashes[f"{name}/{inside}"].add(sha256)
+    return dict(hashes)
+
+
+def _is_ours(path: str, file: File, written: Mapping[str, set[str]]) -> bool:
     if path == steps_file.FILE:
         return not steps_file.is_edited(file.data)
     if path in GIT_FILES:
         return file.data == GIT_FILES[path]
-    return name == RECEIPTS or (inside, hashlib.sha256(file.data).hexdigest()) in written.get(name, ())
+    sha256 = hashlib.sha256(file.data).hexdigest()
+    return path.startswith(f"{RECEIPTS}/") or sha256 in written.get(path, ())

@@ -20,10 +20,12 @@ class Need(NamedTuple):
 
 
 class Supply(Protocol):
-    def offers(self, need: Need) -> Sequence[Release]:
+    def offers(self, name: str, parent: Release | None) -> Sequence[Release]:
         """Every release of the package, newest first."""
 
     def dependencies(self, release: Release) -> Mapping[str, str]: ...
+
+    def published(self, release: Release) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,9 @@ def resolve(wanted: Mapping[str, str], supply: Supply, rules: Rules) -> dict[str
         ) from None
 
 
-def objection(release: Release, ranges: Iterable[str], rules: Rules) -> str | None:
+def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Rules) -> str | None:
     """Why a release that is in range is still not chosen."""
-    locked = rules.locked.get(release.name)
-    if locked and locked.version == release.version:
+    if release == rules.locked.get(release.name):
         return None
     if release.yanked:
         return "yanked"
@@ -59,10 +60,9 @@ def objection(release: Release, ranges: Iterable[str], rules: Rules) -> str | No
     if version and version.is_prerelease and not asked:
         return "a pre-release"
     # Built-in releases age with hookpm itself.
-    cools = rules.newest is not None and release.source.registry != BUILTIN
-    if cools and (release.published or 0) > (rules.newest or 0):
-        return "younger than the cooldown"
-    return None
+    if rules.newest is None or release.source.registry == BUILTIN:
+        return None
+    return "younger than the cooldown" if (supply.published(release) or 0) > rules.newest else None
 
 
 class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
@@ -98,7 +98,7 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
             for release in self._candidates(needs[0])
             if release.version not in excluded
             and all(satisfies(release.version, text) for text in ranges)
-            and not objection(release, ranges, self.rules)
+            and not objection(release, ranges, self.supply, self.rules)
         )
 
     def _candidates(self, need: Need) -> Iterator[Release]:
@@ -106,7 +106,7 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
         if need.name in self.rules.fixed or need.name in self.rules.kept:
             yield self.rules.locked[need.name]
         if need.name not in self.rules.fixed:
-            yield from self.supply.offers(need)
+            yield from self.supply.offers(need.name, need.parent)
 
     def is_satisfied_by(self, requirement: Need, candidate: Release) -> bool:
         return satisfies(candidate.version, requirement.range)
@@ -127,12 +127,12 @@ def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError
     if name in rules.fixed:
         message += f"; it is locked at {rules.locked[name].version}"
     else:
-        offers = supply.offers(needs[0])
+        offers = supply.offers(name, needs[0].parent)
         notes = [
             f"{release.version} is {reason}"
             for release in offers
             if all(satisfies(release.version, text) for text in ranges)
-            and (reason := objection(release, ranges, rules))
+            and (reason := objection(release, ranges, supply, rules))
         ]
         versions = ", ".join(release.version for release in offers[:8])
         message += f"; {'; '.join(notes[:3])}" if notes else f"; there is {versions or 'none'}"

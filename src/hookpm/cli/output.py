@@ -47,6 +47,12 @@ def say(
     _write(_styled(text, colour, bold), err=err)
 
 
+def paragraph(text: str, indent: str = "  ") -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    for line in textwrap.wrap(text, width - len(indent), break_on_hyphens=False):
+        say(indent + line)
+
+
 def _labelled(label: str, colour: str, text: str) -> None:
     text = printable(_URL_CREDENTIALS.sub("***@", text))
     _write(f"{_styled(f'{label}:', colour, bold=True)} {text}", err=True)

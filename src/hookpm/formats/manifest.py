@@ -16,7 +16,7 @@ _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 def parse(data: bytes, file: str = FILE) -> Manifest:
     document = load_toml(data, file)
-    document.allow("hosts", "cooldown", "registries", "hooks")
+    document.allow("hosts", "cooldown", "accept-conflicts", "registries", "hooks")
     hosts = document.strings("hosts", HOSTS) if "hosts" in document.values else Manifest.hosts
     if not hosts:
         raise document.error("hosts", "is empty", f"Name at least one of: {', '.join(HOSTS)}.")
@@ -25,6 +25,7 @@ def parse(data: bytes, file: str = FILE) -> Manifest:
     return Manifest(
         hosts=tuple(dict.fromkeys(hosts)),
         cooldown=_cooldown(document),
+        accept_conflicts=document.strings("accept-conflicts"),
         registries=registries,
         hooks={name: _requirement(hooks, name, [BUILTIN, *registries]) for name in hooks.values},
     )

@@ -20,6 +20,7 @@ def describe(step: Step) -> dict[str, Any]:
         "tools": list(hook.tools),
         "matcher": hook.matcher,
         "dialect": hook.dialect if hook.dialect != "copilot" else None,
+        "translate": hook.translate,
     }
     if hook.handler:
         fields |= {"handler": hook.handler, "needs": list(step.needs), "config": step.config}

@@ -44,20 +44,29 @@ def parse_version(text: str) -> "Version | None":
 def parse_range(text: str) -> "SpecifierSet":
     """`packaging`'s ranges, with `*`, `^1.2` and a bare version. Raises ValueError."""
     from packaging.specifiers import SpecifierSet
-    from packaging.version import Version
 
     clauses = []
     for clause in (part.strip() for part in text.split(",")):
         if clause.startswith("^"):
-            release = Version(clause[1:]).release
-            last = next((n for n, part in enumerate(release) if part), len(release) - 1)
-            ceiling = ".".join(map(str, (*release[:last], release[last] + 1)))
-            clauses += [f">={clause[1:]}", f"<{ceiling}"]
+            clauses += [f">={clause[1:]}", f"<{_ceiling(clause[1:])}"]
         elif clause[:1].isalnum():
             clauses.append(f"=={clause}")
         elif clause not in ("", "*"):
             clauses.append(clause)
     return SpecifierSet(",".join(clauses))
+
+
+def compatible_range(version: str) -> str:
+    """What `install` writes when no range is given: up to the next breaking release."""
+    return f">={version},<{_ceiling(version)}" if parse_version(version) else "*"
+
+
+def _ceiling(version: str) -> str:
+    from packaging.version import Version
+
+    release = Version(version).release
+    last = next((n for n, part in enumerate(release) if part), len(release) - 1)
+    return ".".join(map(str, (*release[:last], release[last] + 1)))
 
 
 def check_range(table: Table, key: str, text: str) -> str:
@@ -70,8 +79,8 @@ def check_range(table: Table, key: str, text: str) -> str:
 
 
 def satisfies(version: str, wanted: str) -> bool:
-    """Whether `version` is in the range. A commit standing for a version is only in `*`."""
-    if wanted == "*":
+    """A commit that stands for a version is in no range but `*` and its own `===`."""
+    if wanted in ("*", f"==={version}"):
         return True
     parsed = parse_version(version)
     return parsed is not None and parse_range(wanted).contains(parsed, prereleases=True)

@@ -22,7 +22,7 @@ def render(steps: Sequence[Step], scope: Scope, current: bytes | None) -> bytes 
     hooks: dict[str, list[dict[str, Any]]] = {}
     for key, in_runtime, group in _entries(steps):
         entry = _runtime_entry(key, group, scope) if in_runtime else _native_entry(group[0], scope)
-        if matcher := _matcher(key, group):
+        if matcher := _tools(key, group) or (not in_runtime and group[0].hook.matcher):
             entry["matcher"] = matcher
         label = " ".join(["hookpm", *(step.id for step in group)])
         hooks.setdefault(key, []).append(seals.seal(entry, label))
@@ -71,24 +71,17 @@ def _placed(steps: Sequence[Step]) -> Iterator[tuple[str, bool, Step]]:
         if hook.dialect == "claude" and hook.event in CLAUDE_TWINS:
             in_twin.add(hook.event)
         if hook.event in in_twin and not hook.prompt:
-            yield CLAUDE_TWINS[hook.event], hook.dialect != "claude", step
+            yield CLAUDE_TWINS[hook.event], hook.dialect != "claude" or hook.translate, step
         else:
-            yield hook.event, bool(hook.handler), step
+            yield hook.event, bool(hook.handler) or hook.translate, step
 
 
-def _matcher(key: str, steps: Sequence[Step]) -> str | None:
-    """What any of the steps may want; the runtime filters again."""
-    dialect = "copilot" if key == steps[0].hook.event else "claude"
-    names = COPILOT_TOOLS if dialect == "copilot" else CLAUDE_TOOLS
-    patterns = []
-    for hook in (step.hook for step in steps):
-        if hook.tools:
-            patterns += [names[kind] for kind in hook.tools]
-        elif hook.matcher and hook.dialect == dialect and len(steps) == 1 and not hook.handler:
-            patterns.append(hook.matcher)
-        else:
-            return None
-    return "|".join(dict.fromkeys(patterns))
+def _tools(key: str, steps: Sequence[Step]) -> str | None:
+    """A matcher for every tool that one of the steps may want; the runtime filters again."""
+    if not all(step.hook.tools for step in steps):
+        return None
+    names = COPILOT_TOOLS if key == steps[0].hook.event else CLAUDE_TOOLS
+    return "|".join(dict.fromkeys(names[kind] for step in steps for kind in step.hook.tools))
 
 
 def _native_entry(step: Step, scope: Scope) -> dict[str, Any]:

@@ -1,0 +1,38 @@
+"""Shell completion of package names. It uses no network and never fails."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import typer
+
+from hookpm.cli import options
+from hookpm.errors import HookpmError
+
+
+def available(context: typer.Context, incomplete: str) -> list[str]:
+    from hookpm.model import Manifest
+    from hookpm.operations.project import read_manifest
+    from hookpm.sources import Sources
+
+    base, manifest, names = Path.cwd(), Manifest(), set()
+    with suppress(HookpmError, OSError):
+        scope = options.scope(bool(context.params.get("user")))
+        base, manifest = scope.base, read_manifest(scope)
+    with Sources(base, manifest.registries, offline=True) as sources:
+        for registry in sources.names():
+            with suppress(HookpmError, OSError):
+                names |= {listing.name for listing in sources.catalogue(registry)}
+    return sorted(name for name in names if name.startswith(incomplete))
+
+
+def installed(context: typer.Context, incomplete: str) -> list[str]:
+    """Package names, and after a colon a package's hooks."""
+    from hookpm.operations import project
+
+    names: list[str] = []
+    with suppress(HookpmError, OSError):
+        found = project.installed(options.scope(bool(context.params.get("user"))))
+        names = sorted(found.lock)
+        if package := found.packages.get(incomplete.rpartition(":")[0]):
+            names = [f"{incomplete.rpartition(':')[0]}:{hook.id}" for hook in package.hooks]
+    return [name for name in names if name.startswith(incomplete)]

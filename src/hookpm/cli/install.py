@@ -1,0 +1,69 @@
+"""`install` and `uninstall`."""
+
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import completion, options
+
+Specs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[SPEC]...",
+        help="A name, name@1.2.0, 'name>=1,<2', registry/name, git+URL, gh:owner/repo or a folder.",
+        autocompletion=completion.available,
+    ),
+]
+Names = Annotated[
+    list[str],
+    typer.Argument(metavar="NAME...", help="Installed packages.", autocompletion=completion.installed),
+]
+
+
+def install(
+    specs: Specs = None,
+    user: options.User = False,
+    policy: options.Policy = False,
+    locked: Annotated[bool, typer.Option("--locked", help="Fail if the lock would change.")] = False,
+    offline: options.Offline = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add packages or, with no SPEC, make the disk match the lock.
+
+    \b
+    hookpm install guard-dangerous
+    hookpm install --user audit-log
+    hookpm install ./tools/hooks/mine
+    hookpm install gh:acme/hooks/packages/fmt@v1.2.0
+    hookpm install --locked
+    """
+    from hookpm.cli.changes import Request, change
+
+    request = Request(
+        specs=specs or (), reread_folders=not specs, locked=locked, offline=offline, force=force
+    )
+    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+def uninstall(
+    names: Names,
+    user: options.User = False,
+    policy: options.Policy = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Remove packages, and the dependencies that only they needed.
+
+    \b
+    hookpm uninstall guard-dangerous
+    """
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import settings
+
+    request = Request(lambda project: settings.uninstall(project, names), force=force)
+    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json)

@@ -1,0 +1,125 @@
+"""`enable`, `disable` and `config`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from hookpm.cli import completion, options, output
+from hookpm.model import Requirement, Scope
+
+Targets = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="NAME[:ID]...",
+        help="A package, or one hook of it.",
+        autocompletion=completion.installed,
+    ),
+]
+
+
+def enable(
+    targets: Targets,
+    user: options.User = False,
+    policy: options.Policy = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a package, or one hook of it, back on.
+
+    \b
+    hookpm enable guard-dangerous
+    hookpm enable test-router:gate
+    """
+    scope = options.scope(user, policy)
+    _switch(scope, targets, True, force, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+def disable(
+    targets: Targets,
+    user: options.User = False,
+    policy: options.Policy = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a package, or one hook of it, off. It stays installed and locked.
+
+    \b
+    hookpm disable guard-dangerous
+    hookpm disable test-router:gate
+    """
+    scope = options.scope(user, policy)
+    _switch(scope, targets, False, force, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+def config(
+    name: Annotated[str, typer.Argument(metavar="NAME", autocompletion=completion.installed)],
+    key: Annotated[str | None, typer.Argument(metavar="[KEY]")] = None,
+    value: Annotated[str | None, typer.Argument(metavar="[VALUE]")] = None,
+    unset: Annotated[bool, typer.Option("--unset", help="Restore the key's default.")] = False,
+    user: options.User = False,
+    policy: options.Policy = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show or change a package's settings.
+
+    \b
+    hookpm config test-router
+    hookpm config test-router tail-lines 60
+    hookpm config test-router tail-lines --unset
+    """
+    if unset and (key is None or value is not None):
+        raise typer.BadParameter("--unset takes a KEY and no VALUE.")
+    scope = options.scope(user, policy)
+    if key is None or (value is None and not unset):
+        _show_config(scope, name, key, as_json)
+        return
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import settings
+
+    request = Request(lambda project: settings.configure(project, name, key, value), force=force)
+    done = f"{'Reset' if unset else 'Set'} {name}'s {key}."
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+
+
+def _switch(scope: Scope, targets: list[str], on: bool, force: bool, **flags: bool) -> None:
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import settings
+
+    request = Request(lambda project: settings.switch(project, targets, on), force=force)
+    change(scope, request, done=f"{'Enabled' if on else 'Disabled'} {', '.join(targets)}.", **flags)
+
+
+def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
+    from hookpm import order
+    from hookpm.operations import settings
+    from hookpm.operations.project import installed
+
+    project = installed(scope)
+    name = project.installed_name(typed)
+    package = settings.package(project, name)
+    values = order.config(project.manifest.hooks.get(name) or Requirement(name), package)
+    shown = {key: settings.option(project, name, key)} if key else package.config
+    if as_json:
+        output.emit_json(package=name, config={key: values[key] for key in shown}, options=shown)
+    elif key:
+        output.say(values[key] if isinstance(values[key], str) else _text(values[key]))
+    elif not shown:
+        output.say(f"{name} has no settings.")
+    else:
+        for key, option in shown.items():
+            default = "" if values[key] == option.default else f"  (default {_text(option.default)})"
+            output.say(f"{key} = {_text(values[key])}{default}", bold=True)
+            choices = f" Choices: {', '.join(map(str, option.choices))}." if option.choices else ""
+            output.paragraph(option.description + choices)
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,82 @@
+"""`list` and `verify`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from hookpm.cli import options, output
+from hookpm.errors import HookpmError
+
+if TYPE_CHECKING:
+    from hookpm.operations.status import PackageState
+
+
+def list_packages(
+    user: options.User = False, policy: options.Policy = False, as_json: options.Json = False
+) -> None:
+    """Show the installed packages. `hookpm order` shows hand-written hooks too.
+
+    \b
+    hookpm list
+    hookpm list --user --json
+    """
+    from hookpm.operations import status
+    from hookpm.operations.project import installed
+
+    scope = options.scope(user, policy)
+    found = status.packages(installed(scope))
+    packages = [package for package in found if not package.is_library]
+    libraries = [package for package in found if package.is_library]
+    if as_json:
+        output.emit_json(scope=scope.kind, packages=packages, libraries=libraries)
+        return
+    if not packages:
+        output.say("No packages are installed. Try `hookpm browse`.")
+        return
+    output.table(("Package", "Version", "State", "Source", "Hooks"), list(map(_row, packages)))
+    if libraries:
+        output.say(f"\nLibraries: {', '.join(f'{p.name} {p.version}' for p in libraries)}")
+    for package in packages:
+        for hook in package.hooks:
+            for host, limit in hook.limits.items():
+                output.say(f"{package.name}:{hook.id} on {host}: {limit}", "yellow")
+    if any(package.state in ("modified", "missing") for package in found):
+        output.warn("Some installed files are not as locked. `hookpm verify` names them.")
+
+
+def verify(
+    user: options.User = False, policy: options.Policy = False, as_json: options.Json = False
+) -> None:
+    """Check that the installed files are exactly the locked ones. Needs no network.
+
+    \b
+    hookpm verify
+    """
+    from hookpm.operations.project import installed
+    from hookpm.operations.verify import check
+
+    project = installed(options.scope(user, policy))
+    problems = check(project)
+    if not problems and project.disk.files[project.scope.manifest] is None:
+        raise HookpmError(
+            f"There is no {project.label(project.scope.manifest)}, so there is nothing to verify.",
+            "Start with `hookpm install guard-dangerous`.",
+        )
+    failed = any(problem.severity == "error" for problem in problems)
+    if as_json:
+        output.emit_json(ok=not failed, problems=problems)
+    else:
+        output.problems(problems)
+        if not failed:
+            count = len(project.lock)
+            output.say(f"Verified {count} package{'s' * (count != 1)}: all as locked.", "green")
+    if failed:
+        raise typer.Exit(1)
+
+
+def _row(package: "PackageState") -> list[str]:
+    on = package.enabled
+    hooks = (f"{h.id} ({h.event if h.enabled or not on else 'off'})" for h in package.hooks)
+    source = package.source
+    origin = source and (source.registry or ("git" if source.git else "folder"))
+    return [package.name, package.version or "-", package.state, origin or "-", ", ".join(hooks)]

@@ -1,0 +1,123 @@
+"""Say what a command changed, or would change."""
+
+import shutil
+
+from hookpm import hosts
+from hookpm.cli import output
+from hookpm.model import RUNTIME
+from hookpm.operations.supply import Loaded
+from hookpm.operations.sync import Proposal
+from hookpm.plan import Change
+from hookpm.powers import when
+
+
+def outcome(proposal: Proposal, done: str) -> None:
+    project, difference = proposal.project, proposal.difference
+    arriving = [item for item in proposal.arriving if _worth_naming(proposal, item)]
+    for item in arriving:
+        name, version = item.release.name, item.release.version
+        old = project.lock.get(name)
+        text = f"Updated {name} {old.version} -> {version}" if old else f"Installed {name} {version}"
+        output.say(text, "green", bold=True)
+        for hook in item.package.hooks:
+            output.say(f"  {name}:{hook.id} runs on {when(hook)}")
+    for name in proposal.leaving:
+        output.say(f"Removed {name} {project.lock[name].version}", "green", bold=True)
+    for item in arriving:
+        _warn_of_limits(proposal, item)
+    for name in proposal.named:
+        if not proposal.manifest.hooks[name].enabled:
+            output.warn(f"{name} is disabled. Turn it on with `hookpm enable {name}`.")
+    if not difference.changes:
+        if not difference.edited:
+            output.say("Nothing to change: the installed hooks match the lock.")
+        return
+    if not (arriving or proposal.leaving):
+        count = len(difference.changes)
+        output.say(done or f"Brought {count} file{'s' * (count != 1)} in line with the lock.", "green")
+    _next_steps(proposal)
+
+
+def preview(proposal: Proposal) -> None:
+    for change in proposal.difference.changes:
+        output.diff(_diff(proposal, change))
+    for item in proposal.arriving:
+        _warn_of_limits(proposal, item)
+    count = len(proposal.difference.changes)
+    output.say(f"Dry run: {count} file{'s' * (count != 1)} would change.", bold=True)
+
+
+def as_json(proposal: Proposal, dry_run: bool) -> None:
+    project, difference = proposal.project, proposal.difference
+    for item in proposal.arriving:
+        _warn_of_limits(proposal, item)
+    output.emit_json(
+        dry_run=dry_run,
+        packages=[
+            {
+                "name": release.name,
+                "version": release.version,
+                "previous": getattr(project.lock.get(release.name), "version", None),
+                "source": release.source,
+            }
+            for release in (item.release for item in proposal.arriving)
+        ],
+        removed=proposal.leaving,
+        changes=[
+            {
+                "file": project.label(change.path),
+                "action": "change" if change.old and change.new else "add" if change.new else "remove",
+                **({"diff": "\n".join(_diff(proposal, change))} if dry_run else {}),
+            }
+            for change in difference.changes
+        ],
+        kept=[project.label(path) for path in (*difference.edited, *difference.extra)],
+        warnings=proposal.warnings,
+    )
+
+
+def kept_files(proposal: Proposal) -> None:
+    label = proposal.project.label
+    for path in proposal.difference.edited:
+        output.warn(f"Kept {label(path)}, which was edited by hand. `install --force` discards it.")
+    for path in proposal.difference.extra:
+        output.warn(f"Kept {label(path)}, which is no part of a package. `install --force` removes it.")
+
+
+def _diff(proposal: Proposal, change: Change) -> list[str]:
+    from hookpm.operations.review import file_diff
+
+    return list(file_diff(proposal.project.label(change.path), change.old, change.new))
+
+
+def _worth_naming(proposal: Proposal, item: Loaded) -> bool:
+    """A library that comes with its user is not news."""
+    name = item.release.name
+    is_library = name == RUNTIME or not item.package.hooks
+    return not is_library or name in proposal.manifest.hooks or name in proposal.project.lock
+
+
+def _warn_of_limits(proposal: Proposal, item: Loaded) -> None:
+    name = item.release.name
+    for program in item.package.requires:
+        if not shutil.which(program):
+            output.warn(f"{name} needs {program}, which is not on PATH.")
+    for hook in item.package.hooks:
+        for host, limit in hosts.limits(proposal.manifest.hosts, hook).items():
+            output.warn(f"{name}:{hook.id} on {host}: {limit}")
+
+
+def _next_steps(proposal: Proposal) -> None:
+    project, difference = proposal.project, proposal.difference
+    scope, steps = project.scope, []
+    if scope.kind == "repository":
+        paths = [change.path for change in (*difference.records, *difference.entries)]
+        paths += [scope.vendor] if difference.writes or difference.removals else []
+        steps.append(f"Commit {', '.join(map(project.label, paths))}.")
+    changed = {change.path for change in difference.entries}
+    for host in map(hosts.get, proposal.manifest.hosts):
+        if host.file(scope) in changed and proposal.steps:
+            steps.append(host.first_run(scope))
+    if steps:
+        output.say("\nNext:", bold=True)
+        output.say("\n".join(f"  {step}" for step in steps))

@@ -1,0 +1,103 @@
+"""Check that the manifest, the lock and the installed files agree. No network, no cache."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hookpm import plan, trees
+from hookpm.errors import HookpmError
+from hookpm.formats import steps as steps_file
+from hookpm.model import RUNTIME, File, Problem, Scope
+from hookpm.operations import locking
+from hookpm.operations.project import Project, installed
+
+_INSTALL = "Run `hookpm install`."
+_FORCE = "Run `hookpm install --force` to discard it."
+_UNKNOWN = File(b"\0unknown")  # stands for locked bytes that are not on the disk
+
+
+def verify(scope: Scope) -> list[Problem]:
+    return check(installed(scope))
+
+
+def check(project: Project) -> list[Problem]:
+    return [*_check_lock(project), *_check_files(project), *_check_folders(project)]
+
+
+def _problem(project: Project, code: str, path: Path, message: str, remedy: str) -> Problem:
+    return Problem("error", code, project.label(path), message, remedy)
+
+
+def _check_lock(project: Project) -> Iterator[Problem]:
+    manifest, lock = project.manifest, project.lock
+    usable, wanted = locking.usable(manifest, lock), locking.ranges(manifest)
+    if plan.needs_runtime(manifest, project.packages.values(), project.steps):
+        wanted.setdefault(RUNTIME, "*")
+    faults, needed = [], set()
+    for name, text in wanted.items():
+        if (chosen := locking.closure({name: text}, usable)) is None:
+            faults.append(f"does not hold {name} as hookpm.toml asks for it")
+        needed.update(chosen or ())
+    if not faults and project.packages.keys() == lock.keys():
+        faults += [f"holds {name}, which nothing asks for" for name in sorted(lock.keys() - needed)]
+    for name, package in project.packages.items():
+        if package.dependencies != lock[name].dependencies:
+            faults.append(f"misstates the dependencies of {name}")
+        if usable.get(name, lock[name]) != lock[name]:
+            faults.append(f"names another index for {name} than hookpm.toml does")
+    for fault in faults:
+        yield _problem(project, "stale-lock", project.scope.lock, f"It {fault}.", _INSTALL)
+
+
+def _check_files(project: Project) -> Iterator[Problem]:
+    scope, disk = project.scope, project.disk
+    damaged = project.lock.keys() - project.trees.keys()
+    packages = {**dict.fromkeys(damaged, {"": _UNKNOWN}), **project.trees}
+    wanted = dict(plan.vendor_files(scope, packages, project.steps))
+    unknowable = {scope.vendor / steps_file.FILE} if damaged else set()
+    for name in sorted(damaged):
+        del wanted[f"{name}/"]
+        if (listed := project.listed_files(name)) is None:
+            message = "These are not the files that the lock names, or they are missing."
+            yield _problem(project, "not-installed", scope.vendor / name, message, _INSTALL)
+            unknowable |= {scope.vendor / name, scope.vendor / plan.receipt(name)}
+        else:
+            wanted[plan.receipt(name)] = disk.vendor[plan.receipt(name)]
+            wanted.update({f"{name}/{path}": file or _UNKNOWN for path, file in listed.items()})
+    difference = plan.compare(scope, project.manifest, project.steps, wanted, disk, force=False)
+
+    found = [("changed", path, "It was edited by hand.", _FORCE) for path in difference.edited]
+    found += [
+        ("extra", path, "It is no part of a locked package.", _FORCE) for path in difference.extra
+    ]
+    found += [("extra", scope.vendor / link, "It is a link.", "Remove it.") for link in disk.links]
+    # What a host's file should hold cannot be known while a package is damaged.
+    for change in [*difference.writes, *difference.removals, *([] if damaged else difference.entries)]:
+        code, message = _describe(change)
+        found.append((code, change.path, message, _INSTALL))
+    for code, path, message, remedy in found:
+        if unknowable.isdisjoint((path, *path.parents)):
+            yield _problem(project, code, path, message, remedy)
+
+
+def _describe(change: plan.Change) -> tuple[str, str]:
+    if change.old is None:
+        return "missing", "It is missing."
+    if change.new is None:
+        return "extra", "The manifest and the lock no longer call for it."
+    if change.old.data == change.new.data:
+        return "changed", f"It should {'' if change.new.executable else 'not '}be executable."
+    return "changed", "It is not what the manifest and the lock call for."
+
+
+def _check_folders(project: Project) -> Iterator[Problem]:
+    for name, release in project.lock.items():
+        if release.source.path and (folder := project.scope.base / release.source.path).is_dir():
+            from hookpm.sources.path import read_folder
+
+            try:
+                same = trees.digest(read_folder(folder)) == release.sha256
+            except HookpmError:
+                same = False
+            if not same:
+                message = f"It has changed since {name} was locked; the locked copy is what runs."
+                yield Problem("warning", "source-changed", release.source.path, message, _INSTALL)
