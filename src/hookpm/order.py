@@ -47,7 +47,9 @@ def config(entry: Requirement, package: Package) -> dict[str, Any]:
         where = f"hookpm.toml: hooks.{entry.name}.config.{key}"
         if key not in package.config:
             hint = f"Remove it with `hookpm config {entry.name} {key} --unset`."
-            raise HookpmError(f"{where} is not a known key.", did_you_mean(key, package.config, hint))
+            raise HookpmError(
+                f"{where} is not a known key.", did_you_mean(key, package.config, hint)
+            )
         if problem := value_problem(package.config[key], value):
             raise HookpmError(f"{where} is not a valid value.", f"It must be {problem}.")
     return {key: entry.config.get(key, option.default) for key, option in package.config.items()}

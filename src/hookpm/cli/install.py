@@ -16,7 +16,9 @@ Specs = Annotated[
 ]
 Names = Annotated[
     list[str],
-    typer.Argument(metavar="NAME...", help="Installed packages.", autocompletion=completion.installed),
+    typer.Argument(
+        metavar="NAME...", help="Installed packages.", autocompletion=completion.installed
+    ),
 ]
 
 
@@ -24,7 +26,9 @@ def install(
     specs: Specs = None,
     user: options.User = False,
     policy: options.Policy = False,
-    locked: Annotated[bool, typer.Option("--locked", help="Fail if the lock would change.")] = False,
+    locked: Annotated[
+        bool, typer.Option("--locked", help="Fail if the lock would change.")
+    ] = False,
     offline: options.Offline = False,
     force: options.Force = False,
     yes: options.Yes = False,

@@ -115,7 +115,9 @@ def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> No
         output.say(f"{name} has no settings.")
     else:
         for key, option in shown.items():
-            default = "" if values[key] == option.default else f"  (default {_text(option.default)})"
+            default = (
+                "" if values[key] == option.default else f"  (default {_text(option.default)})"
+            )
             output.say(f"{key} = {_text(values[key])}{default}", bold=True)
             choices = f" Choices: {', '.join(map(str, option.choices))}." if option.choices else ""
             output.paragraph(option.description + choices)

@@ -17,7 +17,9 @@ def outcome(proposal: Proposal, done: str) -> None:
     for item in arriving:
         name, version = item.release.name, item.release.version
         old = project.lock.get(name)
-        text = f"Updated {name} {old.version} -> {version}" if old else f"Installed {name} {version}"
+        text = (
+            f"Updated {name} {old.version} -> {version}" if old else f"Installed {name} {version}"
+        )
         output.say(text, "green", bold=True)
         for hook in item.package.hooks:
             output.say(f"  {name}:{hook.id} runs on {when(hook)}")
@@ -34,7 +36,9 @@ def outcome(proposal: Proposal, done: str) -> None:
         return
     if not (arriving or proposal.leaving):
         count = len(difference.changes)
-        output.say(done or f"Brought {count} file{'s' * (count != 1)} in line with the lock.", "green")
+        output.say(
+            done or f"Brought {count} file{'s' * (count != 1)} in line with the lock.", "green"
+        )
     _next_steps(proposal)
 
 
@@ -66,7 +70,11 @@ def as_json(proposal: Proposal, dry_run: bool) -> None:
         changes=[
             {
                 "file": project.label(change.path),
-                "action": "change" if change.old and change.new else "add" if change.new else "remove",
+                "action": "change"
+                if change.old and change.new
+                else "add"
+                if change.new
+                else "remove",
                 **({"diff": "\n".join(_diff(proposal, change))} if dry_run else {}),
             }
             for change in difference.changes
@@ -81,7 +89,9 @@ def kept_files(proposal: Proposal) -> None:
     for path in proposal.difference.edited:
         output.warn(f"Kept {label(path)}, which was edited by hand. `install --force` discards it.")
     for path in proposal.difference.extra:
-        output.warn(f"Kept {label(path)}, which is no part of a package. `install --force` removes it.")
+        output.warn(
+            f"Kept {label(path)}, which is no part of a package. `install --force` removes it."
+        )
 
 
 def _diff(proposal: Proposal, change: Change) -> list[str]:

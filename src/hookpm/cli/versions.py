@@ -82,7 +82,9 @@ def pin(
 
     request = Request(lambda project: settings.pin(project, names or ()))
     done = f"Pinned {', '.join(names or ['every package'])}."
-    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    change(
+        options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done
+    )
 
 
 def unpin(
@@ -103,4 +105,6 @@ def unpin(
 
     request = Request(lambda project: settings.unpin(project, names or ()))
     done = f"Unpinned {', '.join(names or ['every package'])}."
-    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    change(
+        options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done
+    )

@@ -79,7 +79,10 @@ def _release(table: Table) -> Release:
     where, dependencies = table.table("source"), table.table("dependencies")
     where.allow("registry", "index", "git", "rev", "commit", "subdirectory", "path")
     source = Source(
-        **{key: manifest.location(where, key) for key in ("registry", "index", "git", "rev", "path")},
+        **{
+            key: manifest.location(where, key)
+            for key in ("registry", "index", "git", "rev", "path")
+        },
         commit=_hexadecimal(where, "commit", (40, 64)) if "git" in where.values else None,
         subdirectory=manifest.subdirectory(where),
     )

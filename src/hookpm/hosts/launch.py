@@ -32,7 +32,9 @@ def _places(scope: Scope, *, powershell: bool) -> _Places:
         )
         return _Places(setup, scope.vendor.as_posix(), scope.hook_file.as_posix())
     if powershell:
-        setup = '$copilot = if ($env:COPILOT_HOME) { $env:COPILOT_HOME } else { "$HOME/.copilot" }; '
+        setup = (
+            '$copilot = if ($env:COPILOT_HOME) { $env:COPILOT_HOME } else { "$HOME/.copilot" }; '
+        )
         return _Places(setup, "$copilot/hookpm", "$copilot/hooks/hookpm.json")
     home = "${COPILOT_HOME:-$HOME/.copilot}"
     return _Places("", f"{home}/hookpm", f"{home}/hooks/hookpm.json")

@@ -41,7 +41,9 @@ def add(asked: Sequence[Requirement], supply: Supply) -> dict[str, Requirement]:
             entries[entry.name] = replace(current, registry=entry.registry or current.registry)
         else:
             registry = entry.registry or current.registry
-            entries[entry.name] = replace(current, registry=registry, version=entry.version, rev=None)
+            entries[entry.name] = replace(
+                current, registry=registry, version=entry.version, rev=None
+            )
     return entries
 
 
@@ -74,7 +76,9 @@ def _fields(entry: Requirement) -> dict[str, str | None]:
 def _parse(text: str, scope: Scope, manifest: Manifest) -> Requirement:
     first, slash, _ = text.replace("\\", "/").partition("/")
     registries = (BUILTIN, *manifest.registries)
-    is_folder = spec.looks_like_path(text) or (slash and first not in registries and Path(text).is_dir())
+    is_folder = spec.looks_like_path(text) or (
+        slash and first not in registries and Path(text).is_dir()
+    )
     if not is_folder:
         return spec.parse(text)
     folder = Path(os.path.expanduser(text)).resolve()
@@ -96,7 +100,9 @@ def _place(entry: Requirement | Source) -> Source:
     return Source(entry.registry, git=entry.git, subdirectory=entry.subdirectory, path=entry.path)
 
 
-def _check_same_source(entry: Requirement, current: Requirement | None, locked: Source | None) -> None:
+def _check_same_source(
+    entry: Requirement, current: Requirement | None, locked: Source | None
+) -> None:
     wanted = _place(entry)
     have = _place(current) if current and _place(current) != Source() else locked
     if have and have.registry:

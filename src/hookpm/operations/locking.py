@@ -47,7 +47,9 @@ def ranges(manifest: Manifest) -> dict[str, str]:
     return {name: entry.version for name, entry in manifest.hooks.items()}
 
 
-def choose(wanted: Mapping[str, str], supply: "Supply", update: Collection[str]) -> dict[str, Release]:
+def choose(
+    wanted: Mapping[str, str], supply: "Supply", update: Collection[str]
+) -> dict[str, Release]:
     """Locked versions stay, except those in `update` and what they need to change."""
     staying = {name: release for name, release in supply.locked.items() if name not in update}
     if (chosen := closure(wanted, staying)) is not None:

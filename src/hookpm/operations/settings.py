@@ -14,7 +14,9 @@ from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package, Requirement
 from hookpm.operations import locking
 from hookpm.operations.project import Project
 
-_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
+    ("false", "no", "off"), False
+)
 
 
 def uninstall(project: Project, typed: Sequence[str]) -> Edits:
@@ -69,7 +71,9 @@ def configure(project: Project, typed: str, key: str, text: str | None) -> Edits
         return {}
     value = _parse_value(text, chosen)
     if problem := value_problem(chosen, value):
-        raise HookpmError(f"That is not a valid value for {name}'s {key}.", f"It must be {problem}.")
+        raise HookpmError(
+            f"That is not a valid value for {name}'s {key}.", f"It must be {problem}."
+        )
     return _set(project, name, ("config", key), value)
 
 

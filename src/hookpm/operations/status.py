@@ -51,7 +51,9 @@ class Outdated:
 
 def packages(project: Project) -> list[PackageState]:
     manifest, lock = project.manifest, project.lock
-    known = {name: Package(name, None, dependencies=r.dependencies or {}) for name, r in lock.items()}
+    known = {
+        name: Package(name, None, dependencies=r.dependencies or {}) for name, r in lock.items()
+    }
     known |= project.packages
     on = order.enabled(manifest, known) | {RUNTIME}
     users: dict[str, list[str]] = {name: [] for name in (*manifest.hooks, *lock)}

@@ -57,11 +57,16 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
     text = project.disk.files[scope.manifest]
     if text is None and (project.lock or not (request.specs or request.edit)):
         raise _no_manifest(project)
-    text, manifest = _edit(project, text, project.manifest, request.edit(project) if request.edit else {})
+    text, manifest = _edit(
+        project, text, project.manifest, request.edit(project) if request.edit else {}
+    )
     with closing(Supply(project, manifest, request.offline, progress)) as supply:
         named = _add_specs(supply, request.specs)
         update = _moving(supply, request, named)
-        if request.locked and locking.closure(locking.ranges(supply.manifest), supply.locked) is None:
+        if (
+            request.locked
+            and locking.closure(locking.ranges(supply.manifest), supply.locked) is None
+        ):
             raise _stale_lock(project)
         packages, steps = _load(supply, update)
     lock = {name: loaded.release for name, loaded in packages.items()}
@@ -139,7 +144,9 @@ def _load(supply: Supply, update: Collection[str]) -> tuple[dict[str, Loaded], l
     def settle(item: Loaded) -> Loaded:
         """A commit that leaves a package as it was is no update of it."""
         old = supply.locked.get(item.release.name)
-        same = old and old.sha256 == item.release.sha256 and old.source.rev == item.release.source.rev
+        same = (
+            old and old.sha256 == item.release.sha256 and old.source.rev == item.release.source.rev
+        )
         return item._replace(release=old) if old and same and old.source.git else item
 
     packages = load(locking.ranges(supply.manifest))
@@ -150,7 +157,9 @@ def _load(supply: Supply, update: Collection[str]) -> tuple[dict[str, Loaded], l
     return dict(sorted(packages.items())), steps
 
 
-def _records(project: Project, manifest: bytes | None, lock: Lock, force: bool) -> list[plan.Change]:
+def _records(
+    project: Project, manifest: bytes | None, lock: Lock, force: bool
+) -> list[plan.Change]:
     scope, files = project.scope, project.disk.files
     changes = [plan.change(scope.manifest, files[scope.manifest], manifest)]
     old = files[scope.lock]

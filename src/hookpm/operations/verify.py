@@ -71,7 +71,11 @@ def _check_files(project: Project) -> Iterator[Problem]:
     ]
     found += [("extra", scope.vendor / link, "It is a link.", "Remove it.") for link in disk.links]
     # What a host's file should hold cannot be known while a package is damaged.
-    for change in [*difference.writes, *difference.removals, *([] if damaged else difference.entries)]:
+    for change in [
+        *difference.writes,
+        *difference.removals,
+        *([] if damaged else difference.entries),
+    ]:
         code, message = _describe(change)
         found.append((code, change.path, message, _INSTALL))
     for code, path, message, remedy in found:
