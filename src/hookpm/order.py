@@ -10,7 +10,7 @@ from typing import Any
 
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats.hook_toml import value_problem
-from hookpm.model import STAGES, Manifest, Package, Requirement, Step
+from hookpm.model import STAGES, Hook, Manifest, Package, Requirement, Step
 from hookpm_runtime.names import EVENTS
 
 Graph = Mapping[str, Collection[str]]  # package: the packages that run before it
@@ -26,7 +26,7 @@ def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:
         values = config(entry, package)
         needs = tuple(sorted(_reachable(package.dependencies, packages)))
         found += [
-            Step(name, hook, values, {**hook.env, **_variables(package, values)}, needs)
+            Step(name, hook, values, _variables(package, hook, values), needs)
             for hook in package.hooks
             if name in on and hook.id not in entry.disable
         ]
@@ -75,12 +75,14 @@ def _check_disabled_ids(entry: Requirement, package: Package) -> None:
         )
 
 
-def _variables(package: Package, values: Mapping[str, Any]) -> dict[str, str]:
-    variables = {}
+def _variables(package: Package, hook: Hook, values: Mapping[str, Any]) -> dict[str, str]:
+    variables = dict(hook.env)
+    claimed = {name for other in package.hooks for name in other.env}
     for key, value in values.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         variables[f"HOOKPM_CONFIG_{key.upper().replace('-', '_')}"] = text
-        if name := package.config[key].env:
+        # A variable that only some hooks set stays theirs.
+        if (name := package.config[key].env) and (name in hook.env or name not in claimed):
             variables[name] = text
     return variables
 
@@ -98,8 +100,13 @@ def _reachable(
     return seen
 
 
-def _slot(step: Step) -> tuple[int, int]:
-    return EVENTS.index(step.hook.event), STAGES.index(step.hook.stage)
+def _slot(step: Step) -> tuple[int, str, int]:
+    event = step.hook.event  # some exist on one host only
+    return (
+        EVENTS.index(event) if event in EVENTS else len(EVENTS),
+        event,
+        STAGES.index(step.hook.stage),
+    )
 
 
 def _graph(manifest: Manifest, packages: Mapping[str, Package]) -> Graph:
@@ -134,7 +141,7 @@ def _sort(group: list[Step], graph: Graph) -> list[Step]:
     sorter = TopologicalSorter(graph)
     sorter.prepare()
     ready: list[tuple[int, str]] = []
-    ordered = []
+    ordered: list[Step] = []
     while sorter.is_active():
         for name in sorter.get_ready():
             heapq.heappush(ready, rank(name))

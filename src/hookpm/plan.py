@@ -21,6 +21,9 @@ GIT_FILES = {
     ".gitignore": b"# All of this is committed, whatever the rest of the repository ignores.\n"
     b"!*\n__pycache__/\n.DS_Store\n",
 }
+# Keeps Node from reading packages' scripts by the project's own module type.
+NODE_FILE = "package.json"
+_FIXED = {**GIT_FILES, NODE_FILE: b"{}\n"}
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,17 @@ def needs_runtime(manifest: Manifest, packages: Iterable[Package], steps: Sequen
     return any(hosts.get(name).needs_runtime(steps) for name in manifest.hosts)
 
 
-def vendor_files(scope: Scope, packages: Mapping[str, Tree], steps: Sequence[Step]) -> Tree:
+def vendor_files(
+    scope: Scope, manifest: Manifest, packages: Mapping[str, Tree], steps: Sequence[Step]
+) -> Tree:
     files = {}
     for name, tree in packages.items():
         files[receipt(name)] = File(trees.listing(tree))
         files.update({f"{name}/{path}": file for path, file in tree.items()})
     if RUNTIME in packages:
-        files[steps_file.FILE] = File(steps_file.dump(steps, scope.kind))
+        files[steps_file.FILE] = File(steps_file.dump(steps, scope.kind, manifest.hosts))
+    if any(path.endswith(".js") for path in files):
+        files[NODE_FILE] = File(_FIXED[NODE_FILE])
     if packages and scope.kind != "policy":  # a user's folder may be in a dotfiles repository
         files.update({path: File(data) for path, data in GIT_FILES.items()})
     return files
@@ -145,7 +152,7 @@ def _written(vendor: Tree) -> dict[str, set[str]]:
 def _is_ours(path: str, file: File, written: Mapping[str, set[str]]) -> bool:
     if path == steps_file.FILE:
         return not steps_file.is_edited(file.data)
-    if path in GIT_FILES:
-        return file.data == GIT_FILES[path]
+    if path in _FIXED:
+        return file.data == _FIXED[path]
     sha256 = hashlib.sha256(file.data).hexdigest()
     return path.startswith(f"{RECEIPTS}/") or sha256 in written.get(path, ())

@@ -25,8 +25,8 @@ _REWRITES = {
 
 
 def events(package: Package) -> list[str]:
-    used = {hook.event for hook in package.hooks}
-    return [event for event in EVENTS if event in used]
+    used = [hook.event for hook in package.hooks]
+    return [event for event in dict.fromkeys((*EVENTS, *used)) if event in used]
 
 
 def powers(package: Package) -> list[str]:

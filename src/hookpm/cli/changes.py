@@ -68,7 +68,7 @@ def _review(proposal: Proposal, *, dry_run: bool, yes: bool, err: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise HookpmError(
-            f"New code from {', '.join(names)} needs your consent, and there is no terminal to ask.",
+            f"New code from {', '.join(names)} needs a yes, and there is no terminal to ask in.",
             "Read it (--dry-run shows all of it), then add --yes.",
         )
     if not typer.confirm("This code will run with your rights. Install it?", err=True):

@@ -15,7 +15,7 @@ ACTIONS = ("bash", "powershell", "handler", "url", "prompt")
 IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HANDLER = re.compile(r"(\w+(?:\.\w+)*):\w+")
-_URL = re.compile(r"https://[^/@\s]+(/\S*)?|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/\S*)?")
+URL = re.compile(r"https://[^/@\s]+(/\S*)?|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/\S*)?")
 _CAMEL = {twin: event for event, twin in CLAUDE_TWINS.items()}
 
 
@@ -148,7 +148,7 @@ def _check_hook(table: Table, hook: Hook, tree: Tree) -> None:
         raise table.error("tools", f"has no meaning on {hook.event}", "Remove it.")
     if hook.prompt and hook.event != "sessionStart":
         raise table.error("prompt", "fires only on sessionStart", "Change the event.")
-    if hook.url and not _URL.fullmatch(hook.url):
+    if hook.url and not URL.fullmatch(hook.url):
         hint = "Use https:// (http:// only for loopback), and send credentials in headers."
         raise table.error("url", "is not allowed", hint)
     for name in hook.env:

@@ -31,11 +31,12 @@ def describe(step: Step) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
 
-def dump(steps: Sequence[Step], scope_kind: str) -> bytes:
+def dump(steps: Sequence[Step], scope_kind: str, hosts: Sequence[str]) -> bytes:
     # Blank lines between steps let git merge changes to neighbours.
     lines = [json.dumps(seals.seal(describe(s), "hookpm")) for s in steps if not s.hook.prompt]
     body = ",\n\n".join(lines)
-    return f'{{"version": 1, "scope": "{scope_kind}", "steps": [\n{body}\n]}}\n'.encode()
+    head = f'"version": 1, "scope": "{scope_kind}", "hosts": {json.dumps(sorted(hosts))}'
+    return f'{{{head}, "steps": [\n{body}\n]}}\n'.encode()
 
 
 def is_edited(data: bytes) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from hookpm.formats import seals
 from hookpm.hosts import launch
 from hookpm.model import Hook, Scope, Step
-from hookpm_runtime.names import CLAUDE_TOOLS, CLAUDE_TWINS, COPILOT_TOOLS
+from hookpm_runtime.names import CLAUDE_TOOLS, CLAUDE_TWINS, COPILOT_TOOLS, EVENTS
 
 RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
 
@@ -24,6 +24,8 @@ def render(steps: Sequence[Step], scope: Scope, current: bytes | None) -> bytes 
         entry = _runtime_entry(key, group, scope) if in_runtime else _native_entry(group[0], scope)
         if matcher := _tools(key, group) or (not in_runtime and group[0].hook.matcher):
             entry["matcher"] = matcher
+        if scope.kind == "policy" and entry["type"] == "command":
+            entry["env"] = {**entry.get("env", {}), **launch.POLICY_ENV}
         label = " ".join(["hookpm", *(step.id for step in group)])
         hooks.setdefault(key, []).append(seals.seal(entry, label))
     if not hooks:
@@ -46,7 +48,7 @@ def needs_runtime(steps: Sequence[Step]) -> bool:
 
 
 def limit(hook: Hook) -> str | None:
-    return None
+    return None if hook.event in EVENTS else "this host has no such event."
 
 
 def first_run(scope: Scope) -> str:
@@ -66,7 +68,7 @@ def _placed(steps: Sequence[Step]) -> Iterator[tuple[str, bool, Step]]:
     # Copilot runs an event's camelCase array before its PascalCase twin. So what must follow a
     # PascalCase hook joins that array, and the runtime gives it the payload that it expects.
     in_twin = set()
-    for step in steps:
+    for step in (step for step in steps if step.hook.event in EVENTS):
         hook = step.hook
         if hook.dialect == "claude" and hook.event in CLAUDE_TWINS:
             in_twin.add(hook.event)
@@ -95,8 +97,9 @@ def _native_entry(step: Step, scope: Scope) -> dict[str, Any]:
     else:
         entry = {
             "type": "command",
-            "bash": hook.bash and launch.bash_command(step, scope),
-            "powershell": hook.powershell and launch.powershell_command(step, scope),
+            # Without its platform's form, an entry fails, and before a tool that denies the call.
+            "bash": launch.bash_command(step, scope) if hook.bash else "exit 0",
+            "powershell": launch.powershell_command(step, scope) if hook.powershell else "exit 0",
             "cwd": ".",  # some releases default to the current folder
             "env": step.env,
         }

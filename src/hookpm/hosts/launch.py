@@ -11,6 +11,8 @@ from typing import NamedTuple
 from hookpm.model import RUNTIME, Scope, Step
 
 DENYING_EVENTS = ("preToolUse", "permissionRequest")  # where a failing command denies the call
+# bash reads BASH_ENV before any line of ours.
+POLICY_ENV = {"BASH_ENV": "", "ENV": ""}
 _NO_PYTHON = "python3 is not on PATH. Install Python 3.9 or later"
 _NO_FILES = "its files are missing. Run hookpm install"
 
@@ -25,11 +27,8 @@ def _places(scope: Scope, *, powershell: bool) -> _Places:
     if scope.kind == "repository":  # entries set `cwd` to the root
         return _Places("", "$PWD/.github/hookpm", "$PWD/.github/hooks/hookpm.json")
     if scope.kind == "policy":  # nothing may come from a folder that the user can write
-        setup = (
-            "$env:PATH = [Environment]::GetEnvironmentVariable('PATH', 'Machine'); "
-            if powershell
-            else "export PATH=/usr/bin:/bin:/usr/sbin:/sbin; "
-        )
+        machine_path = "$env:PATH = [Environment]::GetEnvironmentVariable('PATH', 'Machine'); "
+        setup = machine_path if powershell else "export PATH=/usr/bin:/bin:/usr/sbin:/sbin; "
         return _Places(setup, scope.vendor.as_posix(), scope.hook_file.as_posix())
     if powershell:
         setup = (
@@ -74,7 +73,7 @@ def bash_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
     return (
         f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; why="{_NO_FILES}"; '
         f'[ -f "$run" ] && why="{_NO_PYTHON}" && command -v python3 >/dev/null && '
-        f'exec python3 -I -S "$run" {arguments}; '
+        f'exec python3 -I -S -X utf8 "$run" {arguments}; '
         f'[ -f "$run" ] || grep -qs {RUNTIME} "{at.hook_file}" || exit 0; {failure}'
     )
 
@@ -93,7 +92,7 @@ def powershell_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> s
         "$all = @(Get-Command py, python3, python -CommandType Application -ErrorAction Ignore); "
         # The ones in WindowsApps may only open the Store.
         "foreach ($python in $all.Where({ $_.Source -notlike '*WindowsApps*' }) + $all) "
-        f"{{ & $python.Source -I -S $run {arguments}; exit $LASTEXITCODE }} }} "
+        f"{{ & $python.Source -I -S -X utf8 $run {arguments}; exit $LASTEXITCODE }} }} "
         f"elseif (-not {_mentions(at.hook_file, RUNTIME)}) {{ exit 0 }}; {failure}"
     )
 

@@ -83,7 +83,9 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
         if lock.get(name) == supply.locked[name]
     ]
 
-    wanted = plan.vendor_files(scope, {name: p.tree for name, p in packages.items()}, steps)
+    wanted = plan.vendor_files(
+        scope, manifest, {name: p.tree for name, p in packages.items()}, steps
+    )
     difference = plan.compare(scope, manifest, steps, wanted, project.disk, request.force)
     difference.records = _records(project, text, lock, request.force)
     proposal = Proposal(project, manifest, packages, steps, difference, named, warnings)
@@ -169,7 +171,7 @@ def _records(
 
 
 def _check_edits(proposal: Proposal) -> None:
-    """An edited file can stay while the rest moves on, unless the plan changes what it is part of."""
+    """An edited file can stay, unless the plan changes what it is part of."""
     project, difference = proposal.project, proposal.difference
     vendor = project.scope.vendor
     changing = {vendor / loaded.release.name for loaded in proposal.arriving}

@@ -32,7 +32,8 @@ def _check_lock(project: Project) -> Iterator[Problem]:
     usable, wanted = locking.usable(manifest, lock), locking.ranges(manifest)
     if plan.needs_runtime(manifest, project.packages.values(), project.steps):
         wanted.setdefault(RUNTIME, "*")
-    faults, needed = [], set()
+    faults = []
+    needed: set[str] = set()
     for name, text in wanted.items():
         if (chosen := locking.closure({name: text}, usable)) is None:
             faults.append(f"does not hold {name} as hookpm.toml asks for it")
@@ -51,9 +52,9 @@ def _check_lock(project: Project) -> Iterator[Problem]:
 def _check_files(project: Project) -> Iterator[Problem]:
     scope, disk = project.scope, project.disk
     damaged = project.lock.keys() - project.trees.keys()
-    packages = {**dict.fromkeys(damaged, {"": _UNKNOWN}), **project.trees}
-    wanted = dict(plan.vendor_files(scope, packages, project.steps))
-    unknowable = {scope.vendor / steps_file.FILE} if damaged else set()
+    packages = {name: project.trees.get(name, {"": _UNKNOWN}) for name in project.lock}
+    wanted = dict(plan.vendor_files(scope, project.manifest, packages, project.steps))
+    unknowable = {scope.vendor / path for path in (steps_file.FILE, plan.NODE_FILE) if damaged}
     for name in sorted(damaged):
         del wanted[f"{name}/"]
         if (listed := project.listed_files(name)) is None:
