@@ -10,7 +10,7 @@ def logged(lab):
 
 
 def test_credentials_are_masked_by_shape_and_by_name_and_at_the_cut(lab, package):
-    args = {"password": "hunter", "a": ["db --password hunter"], "b": " " * 90 + TOKEN, TOKEN: 1}
+    args = {"password": "two words", "a": ["db --password hunter"], "b": " " * 90 + TOKEN, TOKEN: 1}
     package("audit-log", max_text=100)("preToolUse", tool="db-open", args=args)
     assert logged(lab)[0]["arguments"] == {
         "password": "[REDACTED:password]",

@@ -86,12 +86,11 @@ def test_what_the_user_changes_between_turns_does_not_block(lab, router):
 
 
 def test_slow_checks_are_ended_and_wait_for_the_stop(lab, router):
-    slow = "test -e ~/go && exit 1; (sleep 2; touch ~/survived) & echo $! > ~/child; wait"
+    slow = "test -e ~/go && exit 1; sleep 60 & echo $! > ~/child; wait"
     hooks = router(commands={"python": slow}, edit_seconds=0.5)
     assert "only when you stop" in edit(lab, hooks, "a/x.py", "one")
-    assert lab.run("ps", "-o", "stat=", (lab.home / "child").read_text().strip(), code=None).stdout[
-        :1
-    ] in ("", "Z")
+    child = (lab.home / "child").read_text().strip()
+    assert lab.run("ps", "-o", "stat=", child, code=None).stdout[:1] in ("", "Z")
     assert not edit(lab, hooks, "a/x.py", "two")
     write(lab.home, {"go": ""})
     assert "exit code 1" in hooks("agentStop").reason

@@ -65,7 +65,7 @@ _ASSIGNED = (
     r"""[ \t]{0,20}(?:\\?["'`])?"""
 )
 _KEY = r"""([^\s"'`\\,;&]{1,4096})"""
-_PASSWORD = r"""((?<=["'])[^\s"'\\]{1,200}|[^\s"'`\\,;&]{1,200})"""
+_PASSWORD = r"""((?<=["'])[^\n"'\\]{1,200}|[^\s"'`\\,;&]{1,200})"""
 # Tokens that are positions or public ids. Masking one would break paging through results.
 _HARMLESS = (
     *("page", "next", "continuation", "pagination", "cursor", "sync", "delta", "skip", "resume"),
@@ -84,7 +84,7 @@ def find(text: str, *, key: str = "", eager: bool = False) -> list[Span]:
     A value that only its name marks as a credential must also look random, unless `eager`.
     """
     if key:
-        lead = f"{key}="
+        lead = f'{key}="'
         found = find(lead + text, eager=eager)
         return [(max(a - len(lead), 0), b - len(lead), k) for a, b, k in found if b > len(lead)]
     return merged([*_tokens(text), *_private_keys(text), *_named(text, eager)])
@@ -169,7 +169,10 @@ def _is_credential(value: str, kind: str, eager: bool) -> bool:
         return False
     if value.startswith(("0x", "/", "./", "~/", "arn:", "sha256", "sha512", "pk_", "sk_test_")):
         return False  # an address, a path, a digest, or a key that opens nothing
-    if any(mark in value for mark in ("(", "[", "{", "://", "::", "->")) or not value.isascii():
+    if (
+        any(mark in value for mark in (" ", "(", "[", "{", "://", "::", "->"))
+        or not value.isascii()
+    ):
         return False  # code or prose
     return _looks_random(value)
 

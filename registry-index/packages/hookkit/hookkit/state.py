@@ -40,6 +40,9 @@ class Conversation:
             self._state: dict[str, Any] = json.loads(self._saved)
         except (OSError, ValueError):  # absent, or cut short by a crash
             self._saved, self._state = "{}", {}
+        except BaseException:  # such as the runtime's timeout, which a server outlives
+            self._lock.__exit__()
+            raise
         return self._state
 
     def __exit__(self, *error: object) -> None:
