@@ -1,12 +1,14 @@
 """The cache. Entries appear by rename and are checked when read, so it needs no lock."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
 import re
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from hookpm import scopes, trees
 from hookpm.errors import HookpmError
@@ -76,6 +78,36 @@ class Store:
 
     def keep_page(self, address: str, body: bytes, notes: dict[str, str] | None = None) -> None:
         self._write(PAGES, key(address), (_checksum(notes or {}, body), notes or {}), body)
+
+    def usage(self) -> tuple[int, int]:
+        """The number of packages, and the bytes of everything."""
+        packages = used = 0
+        for bucket in self._buckets():
+            for parent, _, names in os.walk(bucket):
+                packages += len(names) if bucket.name == PACKAGES else 0
+                for name in names:
+                    with contextlib.suppress(FileNotFoundError):
+                        used += os.lstat(os.path.join(parent, name)).st_size
+        return packages, used
+
+    def clean(self) -> None:
+        """Safe beside running commands: they fetch again what they miss."""
+        import shutil
+
+        def skip_raced(_function: object, _path: str, caught: Any) -> None:
+            if caught[1].errno not in (errno.ENOENT, errno.ENOTEMPTY):
+                raise caught[1]
+
+        for bucket in self._buckets():
+            shutil.rmtree(bucket, onerror=skip_raced)
+
+    def _buckets(self) -> list[Path]:
+        """Those of other releases too."""
+        return [
+            path
+            for path in self.folder.glob("*-v[0-9]*")
+            if path.is_dir() and not path.is_symlink()
+        ]
 
     def _write(self, bucket: str, name: str, header: object, body: bytes) -> None:
         with contextlib.suppress(OSError):

@@ -45,9 +45,13 @@ class Entry:
 
 
 def listing(package: Package) -> Listing:
+    from hookpm import hosts
+
     events = tuple(dict.fromkeys(hook.event for hook in package.hooks))
+    limited = {name for hook in package.hooks for name in hosts.limits(hosts.NAMES, hook)}
+    working = tuple(name for name in hosts.NAMES if name not in limited)
     return Listing(
-        package.name, package.version or "", "", package.description, package.tags, events
+        package.name, package.version or "", "", package.description, package.tags, events, working
     )
 
 

@@ -86,6 +86,9 @@ def _read(path: Path, target: Target) -> tuple[Package, Tree]:
         message = f"The index {target.folder} is inside the package {path}."
         raise HookpmError(message, "Keep the index outside the package's folder.")
     tree = read_folder(path)
+    if secrets := [file for file in tree if file.rpartition("/")[2] in (".env", ".env.local")]:
+        hint = "Move it out of the package: what is published cannot be taken back."
+        raise HookpmError(f"{path / secrets[0]} may hold secrets.", hint)
     package = read_package(tree, slug(path.resolve().name), str(path))
     if (version := parse_version(package.version or "")) is None:
         hint = "Give it a hook.toml, or a version in its plugin.json or apm.yml."

@@ -34,7 +34,7 @@ def check_index_location(location: str) -> str:
             "An index's URL must not hold a user name, password or token: it would be committed.",
             "Remove that part, and put the credential in ~/.netrc or HOOKPM_TOKEN_<HOST>.",
         )
-    allowed = "://" not in location or urls.is_private_transport(location)
+    allowed = not is_remote(location.removeprefix("file://")) or urls.is_private_transport(location)
     if not _is_plain(location) or not allowed:
         raise HookpmError(
             "An index must be an https:// URL or a folder.",
@@ -43,8 +43,17 @@ def check_index_location(location: str) -> str:
     return location
 
 
+def is_remote(location: str) -> bool:
+    """Git's rule: a colon before any slash means a server, unless it follows a drive's letter."""
+    return bool(re.match(r"[^/\\]{2,}:", location))
+
+
 def local(base: Path, location: str) -> Path:
     """A folder that a manifest in `base` names."""
+    if location.startswith("file://"):
+        from urllib.request import url2pathname
+
+        location = url2pathname(location.removeprefix("file://"))
     return Path(os.path.realpath(base / os.path.expanduser(location)))
 
 

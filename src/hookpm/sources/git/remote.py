@@ -65,8 +65,7 @@ class Refused(HookpmError):
 class Remote:
     def __init__(self, url: str, base: Path) -> None:
         self.url = url  # as the user wrote it
-        # Git's own rule: a colon before any slash means a server.
-        self.address = url if re.match(r"[^/]*:", url) else str(locations.local(base, url))
+        self.address = url if locations.is_remote(url) else str(locations.local(base, url))
         self._folder: Path | None = None
         self._fetched = 0
 

@@ -1,0 +1,78 @@
+"""`cache`, `cache dir` and `cache clean`."""
+
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import options, output
+from hookpm.store import Store
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def cache(context: typer.Context, as_json: options.Json = False) -> None:
+    """Show or clean the cache of downloaded packages.
+
+    \b
+    hookpm cache
+    hookpm cache clean
+    """
+    if context.invoked_subcommand is None:
+        size(as_json)
+
+
+@app.command("dir")
+def folder(as_json: options.Json = False) -> None:
+    """Print the cache's folder.
+
+    \b
+    du -h "$(hookpm cache dir)"
+    """
+    if as_json:
+        output.emit_json(folder=Store().folder)
+    else:
+        output.say(str(Store().folder))
+
+
+@app.command()
+def size(as_json: options.Json = False) -> None:
+    """Show how much the cache holds.
+
+    \b
+    hookpm cache size --json
+    """
+    store = Store()
+    with output.progress("Measuring the cache"):
+        packages, used = store.usage()
+    if as_json:
+        output.emit_json(folder=store.folder, packages=packages, bytes=used)
+    else:
+        output.say(f"{_amount(packages, used)} in {store.folder}")
+
+
+@app.command()
+def clean(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say how much would go.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Empty the cache. Installed hooks do not need it.
+
+    \b
+    hookpm cache clean --dry-run
+    """
+    store = Store()
+    with output.progress("Cleaning the cache"):
+        packages, used = store.usage()
+        if not dry_run:
+            store.clean()
+    if as_json:
+        output.emit_json(folder=store.folder, packages=packages, bytes=used, dry_run=dry_run)
+    else:
+        verb = "Would remove" if dry_run else "Removed"
+        output.say(f"{verb} {_amount(packages, used)} from {store.folder}")
+
+
+def _amount(packages: int, used: int) -> str:
+    readable = f"{used / 2**20:,.1f} MiB" if used >> 20 else f"{used / 2**10:.0f} KiB"
+    return f"{packages:,} package{'s' * (packages != 1)} ({readable})"

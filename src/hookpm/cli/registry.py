@@ -1,0 +1,118 @@
+"""`registry add`, `registry list` and `registry remove`."""
+
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import options, output
+from hookpm.model import BUILTIN, Registry
+
+app = typer.Typer(no_args_is_help=True)
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The registry's name in hookpm.toml.")]
+
+
+@app.callback()
+def registry() -> None:
+    """Choose the registries that packages come from.
+
+    \b
+    hookpm registry add awesome-copilot
+    hookpm registry list
+    """
+
+
+@app.command()
+def add(
+    name: Name,
+    index: Annotated[
+        str | None, typer.Option(metavar="LOCATION", help="An index: an https URL or a folder.")
+    ] = None,
+    git: Annotated[
+        str | None, typer.Option(metavar="URL", help="A repository of packages, or a marketplace.")
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(
+            "--key", metavar="KEY", help="The SSH public key that signs the index, or its file."
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace one of that name.")] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Do not check that it answers.")
+    ] = False,
+    user: options.User = False,
+    policy: options.Policy = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add a registry. A well-known one needs only its name.
+
+    \b
+    hookpm registry add awesome-copilot
+    hookpm registry add team --git git@example.com:team/hooks.git
+    hookpm registry add acme --index https://hooks.example.com --key acme.pub
+    """
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import registries
+
+    if index is not None and git is not None:
+        raise typer.BadParameter("--index and --git cannot be combined.")
+    if key is not None and index is None:
+        raise typer.BadParameter("--key goes with --index.")
+    scope = options.scope(user, policy)
+    wanted = registries.describe(scope, name, index, git, key)
+    request = Request(edit=lambda project: registries.add(project, wanted, force), offline=offline)
+    done = f"Added the registry {name}. See what it offers with `hookpm browse`."
+    proposal = change(scope, request, dry_run=dry_run, as_json=as_json, done=done)
+    if not (dry_run or offline):
+        with output.progress(f"Checking {name}") as progress:
+            trouble = registries.trouble(scope, proposal.manifest.registries[name], progress)
+        if trouble:
+            output.warn(f"{trouble.message} {trouble.hint}")
+
+
+@app.command("list")
+def list_registries(
+    user: options.User = False, policy: options.Policy = False, as_json: options.Json = False
+) -> None:
+    """Show the registries. None is contacted.
+
+    \b
+    hookpm registry list --user
+    """
+    from hookpm.operations.project import read_manifest
+
+    found = [Registry(BUILTIN), *read_manifest(options.scope(user, policy)).registries.values()]
+    if as_json:
+        output.emit_json(registries=found)
+        return
+    rows = [
+        (
+            r.name,
+            "git" if r.git else "signed index" if r.key else "index",
+            r.git or r.index or "ships with hookpm",
+        )
+        for r in found
+    ]
+    output.table(("Name", "Kind", "Location"), rows)
+
+
+@app.command()
+def remove(
+    name: Name,
+    user: options.User = False,
+    policy: options.Policy = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Remove a registry that no installed package comes from.
+
+    \b
+    hookpm registry remove acme
+    """
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import registries
+
+    request = Request(edit=lambda project: registries.remove(project, name))
+    done = f"Removed the registry {name}."
+    change(options.scope(user, policy), request, dry_run=dry_run, as_json=as_json, done=done)

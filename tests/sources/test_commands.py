@@ -1,0 +1,81 @@
+"""`registry` and `cache`."""
+
+import tomllib
+
+import pytest
+
+from hookpm.sources.known import KNOWN
+from support.lab import shell_package, snapshot, write
+
+
+def registries(manifest):
+    return tomllib.loads(manifest.read_text()).get("registries", {})
+
+
+def test_add_list_and_remove(lab, publish):
+    publish("fmt")
+    manifest = write(lab.repo, {"hookpm.toml": "# Ours\n", "src/a": ""}) / "hookpm.toml"
+    add = ("registry", "add", "acme", "--index", "../../index")
+    assert "+acme" in lab.hookpm(*add, "--dry-run", cwd=lab.repo / "src").stdout
+    assert registries(manifest) == {}
+    assert lab.hookpm(*add, cwd=lab.repo / "src").stderr == ""
+    assert registries(manifest) == {"acme": {"index": "../index"}}
+    assert [r["name"] for r in lab.json("registry", "list")["registries"]] == ["builtin", "acme"]
+
+    lab.hookpm("install", "fmt", "--yes", cwd=lab.repo / "src")
+    assert "'acme': fmt" in lab.hookpm("registry", "remove", "acme", code=1).stderr
+    lab.hookpm("uninstall", "fmt")
+    lab.hookpm("registry", "remove", "acme")
+    assert registries(manifest) == {}
+    assert manifest.read_text().startswith("# Ours\n")
+
+
+def test_replacing_needs_force_and_keeps_the_key(lab, new_key):
+    public = new_key().with_suffix(".pub").read_text()
+    added = lab.hookpm("registry", "add", "acme", "--index", "a", "--key", public)
+    assert "has no signature" in added.stderr
+    assert "--force" in lab.hookpm("registry", "add", "acme", "--index", "b", code=1).stderr
+    lab.hookpm("registry", "add", "acme", "--index", "b", "--force")
+    expected = {"index": "b", "key": " ".join(public.split()[:2])}
+    assert registries(lab.repo / "hookpm.toml") == {"acme": expected}
+
+
+def test_a_private_key_is_never_recorded_or_shown(lab, new_key):
+    refused = lab.hookpm("registry", "add", "a", "--index", "a", "--key", new_key(), code=1)
+    assert "PRIVATE" not in refused.stderr
+    assert snapshot(lab.repo) == {}
+
+
+def test_a_well_known_registry_needs_only_its_name(lab):
+    stand_in = lab.remotes / "stand-in"
+    lab.push("stand-in", {f"hooks/fmt/{path}": x for path, x in shell_package("fmt").items()})
+    url = KNOWN["awesome-copilot"].git
+    lab.git("config", "--global", f"url.{stand_in.as_uri()}.insteadOf", url)
+    lab.hookpm("registry", "add", "awesome-copilot", "--user")
+    lab.hookpm("install", "awesome-copilot/fmt", "--user", "--yes")
+    assert lab.json("registry", "list", "--user")["registries"][1]["git"] == url
+    assert snapshot(lab.repo) == {}
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "message"),
+    [
+        (["add", "awesome-copilt"], 1, "Did you mean 'awesome-copilot'"),
+        (["add", "builtin", "--index", "x"], 1, "not 'builtin'"),
+        (["add", "a", "--index", "x", "--git", "y"], 2, "cannot be combined"),
+        (["add", "a", "--index", "http://example.test", "--offline"], 1, "https://"),
+        (["remove", "a"], 1, "no registry named 'a'"),
+    ],
+)
+def test_bad_input_changes_nothing(lab, args, code, message):
+    assert message in lab.hookpm("registry", *args, code=code).stderr
+    assert snapshot(lab.repo) == {}
+
+
+def test_cache(lab):
+    assert lab.json("cache")["packages"] == 0
+    lab.hookpm("install", f"git+{lab.push('fmt', shell_package('fmt'))}", "--yes")
+    assert lab.hookpm("cache", "dir").stdout == f"{lab.home}/.cache/hookpm\n"
+    assert "Would remove 1 package " in lab.hookpm("cache", "clean", "--dry-run").stdout
+    assert lab.json("cache", "clean")["packages"] == 1
+    assert lab.json("cache", "size")["bytes"] == 0
