@@ -124,7 +124,7 @@ def test_sha256_repositories_and_relative_paths(lab, get):
     assert (release.source.git, len(release.source.commit)) == ("../remotes/a b", 64)
 
 
-def test_git_and_a_folder_give_one_hash_and_nothing_of_the_remote_runs(lab, get):
+def test_git_and_a_folder_give_one_hash_and_nothing_of_the_remote_runs(lab, get, monkeypatch):
     marker = lab.root / "ran"
     files = {
         **shell_package("fmt"),
@@ -134,6 +134,8 @@ def test_git_and_a_folder_give_one_hash_and_nothing_of_the_remote_runs(lab, get)
     }
     url = lab.push("fmt", files)
     write(lab.root, {"hooks/reference-transaction": f"#!/bin/sh\ntouch {marker}\n"})
+    shutil.copytree(lab.root / "hooks", lab.repo / "no-hooks")
+    monkeypatch.chdir(lab.repo)
     lab.git("config", "--global", "core.hooksPath", lab.root / "hooks")
     lab.git("config", "--global", "filter.mark.smudge", f"touch {marker}")
     lab.git("config", "--global", "core.autocrlf", "true")
@@ -168,7 +170,9 @@ def test_links_in_the_repository_become_copies(lab, get):
     assert tree["lib/a.sh"] == tree["lib/b.sh"] == (b"#!/bin/sh\n", True)
 
 
-@pytest.mark.parametrize("target", ["../outside", "absent", ".", "link", "{root}/remotes/outside"])
+@pytest.mark.parametrize(
+    "target", ["../outside", "absent", ".", "link", ".git/config", "{root}/remotes/outside"]
+)
 def test_other_links_are_refused_by_name(lab, get, target):
     lab.push("p", shell_package("p"))
     write(lab.remotes, {"outside": "private"})

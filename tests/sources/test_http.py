@@ -103,6 +103,13 @@ def test_passing_faults_are_retried_after_the_wait_that_is_asked_for(lab, server
     assert (lab.repo / ".github/hookpm/fmt/run.sh").is_file()
 
 
+def test_an_archive_that_is_labelled_as_encoded_keeps_its_hash(sources, server, index):
+    data = next(index.glob("archives/*/*")).read_bytes()
+    server.faults["archives"] = [lambda request: request.answer(200, data, Content_Encoding="gzip")]
+    with sources(server.registry) as opened:
+        assert list(opened.fetch(opened.releases("acme", "fmt"))[0]) == ["hook.toml", "run.sh"]
+
+
 def test_a_token_goes_to_its_own_server_only(lab, sources, server, index):
     os.environ[server.variable] = "s3cret"
     with file_server(index) as other:

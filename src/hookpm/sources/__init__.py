@@ -103,6 +103,8 @@ class Sources:
 
     def moved_tags(self, releases: Sequence[Release]) -> dict[str, str]:
         """The commit that each package's tag names now, where that is not the locked one."""
+        if self.offline:
+            return {}
 
         def commits(url: str, group: list[Release]) -> list[str | None]:
             with self._using(url) as repository:

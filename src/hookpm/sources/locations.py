@@ -7,7 +7,7 @@ from pathlib import Path
 from hookpm.errors import HookpmError
 from hookpm.formats import urls
 
-DEFAULT_TIMEOUT = 20
+DEFAULT_TIMEOUT = 15
 
 
 def _is_plain(text: str) -> bool:

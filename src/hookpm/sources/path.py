@@ -48,7 +48,8 @@ def read_folder(folder: Path) -> Tree:
                 continue
             if path.is_symlink():
                 path = path.resolve() if path.exists() else root
-                if not path.is_relative_to(root) or parent.is_relative_to(path):
+                inside = path.is_relative_to(root) and ".git" not in path.relative_to(root).parts
+                if not inside or parent.is_relative_to(path):
                     raise link_error(origin, name, "package")
             status = path.stat()
             count, size = count + 1, size + status.st_size

@@ -10,6 +10,7 @@ import math
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,10 +49,12 @@ class SignedIndex:
         self.files = files
         self.key = public_key(key)
         self._root: Root | None = None
+        self._lock = threading.Lock()
 
     def root(self) -> Root:
-        self._root = self._root or self._read_root(max_age=0)
-        return self._root
+        with self._lock:
+            self._root = self._root or self._read_root(max_age=0)
+            return self._root
 
     def package(self, name: str) -> bytes | None:
         if not (shard := self.root().shards.get(index.shard(name))):

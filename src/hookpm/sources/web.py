@@ -119,7 +119,9 @@ class Web:
         import httpx
 
         body, start = bytearray(), time.monotonic()
-        for chunk in response.iter_bytes():
+        # Some servers call a .tar.gz "Content-Encoding: gzip"; its hash is of the packed bytes.
+        packed = response.request.headers["Accept-Encoding"] == "identity"
+        for chunk in response.iter_raw() if packed else response.iter_bytes():
             body += chunk
             index.check_size(len(body), limit, url)
             # A server that sends a byte now and then would never meet the read timeout.

@@ -8,7 +8,7 @@ from hookpm.errors import HookpmError
 from hookpm.formats import tags
 from hookpm.formats.package import is_package, read_package
 from hookpm.formats.tags import newest
-from hookpm.formats.versions import slug
+from hookpm.formats.versions import satisfies, slug
 from hookpm.model import Release, Requirement, Source, Tree
 from hookpm.sources.git.repository import Repository
 
@@ -81,14 +81,18 @@ def direct(repository: Repository, wanted: Sequence[Requirement]) -> list[list[R
             offers.append([at(entry.name, source, entry.rev, *revs[entry.rev])])
         else:
             offers.append(_every_version(repository, entry.name, source))
-    prefetch(repository, [newest(releases) for releases in offers])
+    likely = [
+        newest([r for r in releases if satisfies(r.version, entry.version)] or releases)
+        for entry, releases in zip(wanted, offers, strict=True)
+    ]
+    prefetch(repository, likely)
     for n, entry in enumerate(wanted):
-        source = newest(offers[n]).source
         # A package may be younger than the repository's last tag.
-        if not entry.rev and not is_package(files(repository, source)):
-            offers[n] = untagged(repository, entry.name, source)
+        if not is_package(files(repository, likely[n].source)) and not entry.rev:
+            offers[n] = untagged(repository, entry.name, likely[n].source)
+            likely[n] = offers[n][0]
         if not entry.name:
-            name = _stated_name(repository, newest(offers[n]).source)
+            name = _stated_name(repository, likely[n].source)
             offers[n] = [replace(release, name=name) for release in offers[n]]
     return offers
 

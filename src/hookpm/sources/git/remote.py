@@ -31,7 +31,7 @@ _CONFIG = """\
 repositoryformatversion = 1
 bare = true
 fsync = none
-hooksPath = no-hooks
+hooksPath = {folder}/no-hooks
 [extensions]
 objectformat = {algorithm}
 [fetch]
@@ -43,7 +43,7 @@ allow = never
 lowSpeedLimit = 1
 lowSpeedTime = {timeout}
 [remote "hookpm"]
-url = "{url}"
+url = {url}
 """
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", "--stdin")
 _DENIED = re.compile(
@@ -97,10 +97,8 @@ class Remote:
         return {rev: (ref, rev.removeprefix("refs/tags/") in tags) for rev, ref in refs.items()}
 
     def fetch_history(self) -> None:
-        shallow = (self._repository() / "shallow").exists()
-        self._fetch(
-            ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"], *["--unshallow"] * shallow
-        )
+        deepen = ["--unshallow"] if (self._repository() / "shallow").exists() else []
+        self._fetch(["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"], *deepen)
 
     def start(self, *args: str, stderr: int) -> "subprocess.Popen[bytes]":
         environment = {name: value for name, value in os.environ.items() if name not in _CALLERS}
@@ -162,11 +160,18 @@ class Remote:
         return self._folder
 
     def _configure(self, algorithm: str) -> None:
-        url = self.address.replace("\\", "\\\\").replace('"', '\\"')
+        folder = self._repository()
         config = _CONFIG.format(
-            algorithm=algorithm, timeout=math.ceil(locations.timeout()), url=url
+            algorithm=algorithm,
+            folder=_quoted(str(folder)),  # a relative one would be found in the user's project
+            timeout=math.ceil(2 * locations.timeout()),  # servers are silent while they pack
+            url=_quoted(self.address),
         )
-        (self._repository() / "config").write_bytes(os.fsencode(config))
+        (folder / "config").write_bytes(os.fsencode(config))
+
+
+def _quoted(value: str) -> str:
+    return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
 
 
 def _remove_read_only(_function: object, path: str, _error: object) -> None:

@@ -113,24 +113,19 @@ class Repository:
         if self._offline:
             raise offline_error(f"Commit {missing[0][:12]} of {self.url}")
         self._progress(f"Fetching {self.url}")
-        revs = {rev for c in missing if (rev := commits[c]) and _REV.fullmatch(rev)}
         # Some servers refuse a fetch by hash, and the tag may have moved since it was locked.
-        attempts = (
-            lambda: self._remote.fetch(missing),
-            lambda: revs and self._remote.fetch(sorted(revs)),
-            self._remote.fetch_history,
-        )
-        for attempt in attempts:
-            with contextlib.suppress(*[Refused] * (attempt is not attempts[-1])):
-                attempt()
-            self._objects.close()
-            missing = [commit for commit in missing if self._look_up(commit) != commit]
-            if not missing:
+        revs = {rev for commit in missing if (rev := commits[commit]) and _REV.fullmatch(rev)}
+        for names in filter(None, (missing, sorted(revs))):
+            with contextlib.suppress(Refused):
+                self._remote.fetch(names)
+            if not (missing := self._still_missing(missing)):
                 return
-        raise HookpmError(
-            f"{self.url} does not have commit {missing[0][:12]}.",
-            "If its history was rewritten, restore the commit there or run `hookpm update`.",
-        )
+        self._remote.fetch_history()
+        if missing := self._still_missing(missing):
+            raise HookpmError(
+                f"{self.url} does not have commit {missing[0][:12]}.",
+                "If its history was rewritten, restore the commit there or run `hookpm update`.",
+            )
 
     def tree(self, commit: str, folder: str, rev: str | None = None) -> Tree:
         """A folder's files; none if the commit has no such folder."""
@@ -158,7 +153,6 @@ class Repository:
             tag = f"refs/tags/{rev}"
             if rev and not self._offline and self.refs().get(tag) == commit:
                 name = self._remote.fetch([tag])[tag][0]
-                self._objects.close()
                 self._look_up(name, rev)
             else:
                 self.fetch({commit: rev})
@@ -181,6 +175,9 @@ class Repository:
     def _page(self, subject: str) -> str:
         return f"git {self._remote.address} {subject}"
 
+    def _still_missing(self, commits: list[str]) -> list[str]:
+        return [commit for commit in commits if self._look_up(commit) != commit]
+
     def _look_up(self, name: str, rev: str = "") -> str | None:
         if not (commit := self._objects.commit(name)):
             return None
@@ -200,7 +197,6 @@ class Repository:
             names = self._remote.fetch(others) if others else {}
             self._remote.fetch_history()  # no server expands an abbreviated hash
             names |= {rev: (rev, False) for rev in hashes}
-        self._objects.close()
         found = {}
         for rev, (name, is_tag) in names.items():
             if not (commit := self._look_up(name, rev)):
