@@ -15,19 +15,11 @@ from typing import Any
 
 import typer
 
+from hookpm.formats.text import printable as printable
 from hookpm.model import Problem
 
-# Control, bidirectional and invisible characters could hide code in a review.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff"
-    "\ufeff\U000e0000-\U000e007f]"
-)
 _URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _write(text: str, *, err: bool = False) -> None:
@@ -45,6 +37,11 @@ def say(
     text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
 ) -> None:
     _write(_styled(text, colour, bold), err=err)
+
+
+def say_parts(parts: Sequence[tuple[str, str | None]]) -> None:
+    """One line of (text, colour) pairs."""
+    _write("  ".join(_styled(text, colour) for text, colour in parts))
 
 
 def paragraph(text: str, indent: str = "  ") -> None:

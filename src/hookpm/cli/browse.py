@@ -1,0 +1,77 @@
+"""`hookpm browse`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import listings, options, output
+from hookpm.model import Listing
+
+
+def browse(
+    web: Annotated[bool, typer.Option("--web", help="Open the catalogue in a browser.")] = False,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--output", file_okay=False, help="Write the web catalogue to this folder."),
+    ] = None,
+    event: listings.Event = None,
+    tags: listings.Tags = None,
+    host: listings.Host = None,
+    registry: listings.Registry = None,
+    limit: Annotated[
+        int, typer.Option(min=0, help="Show at most this many of each purpose; 0 shows all.")
+    ] = 20,
+    offline: options.Offline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show the packages of every registry, grouped by purpose.
+
+    \b
+    hookpm browse
+    hookpm browse --web
+    """
+    from hookpm.operations.catalogue import narrowed
+    from hookpm.operations.purposes import PURPOSES, purpose
+
+    page = None
+    with listings.opened(offline) as catalogue:
+        found = narrowed(catalogue.listings(registry), event, tags or (), host)
+        locked = listings.installed(catalogue)
+        if web or folder:
+            from hookpm.operations.browse import write_site
+
+            page = write_site(catalogue, found, folder)
+    groups: dict[str, list[Listing]] = {title: [] for title in PURPOSES}
+    for listing in found:
+        groups[purpose(listing)].append(listing)
+    if as_json:
+        output.emit_json(
+            packages=[
+                {**listings.described(listing, locked), "purpose": title}
+                for title, members in groups.items()
+                for listing in members[: limit or None]
+            ],
+            total=len(found),
+            suggested=catalogue.suggestions(),
+            unreadable=list(catalogue.failures),
+            page=page,
+        )
+    elif page:
+        output.say(page.as_uri())
+    else:
+        for title, members in groups.items():
+            if members:
+                output.say(title, bold=True)
+                listings.show(members[: limit or None], locked, "  ")
+                if 0 < limit < len(members):
+                    output.say(f"  and {len(members) - limit:,} more (--limit 0 shows all)")
+                output.say()
+        hint = "Read more: hookpm info NAME, or hookpm browse --web"
+        output.say(hint if found else "No package matches.", err=True)
+        listings.suggest(catalogue.suggestions())
+    if page and web:
+        import webbrowser
+
+        if not webbrowser.open(page.as_uri()):
+            output.warn("No browser could be started. Open that address in one.")

@@ -1,0 +1,47 @@
+"""`hookpm search`."""
+
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import listings, options, output
+
+
+def search(
+    terms: Annotated[
+        list[str] | None, typer.Argument(metavar="[TERM...]", help="Words to look for.")
+    ] = None,
+    event: listings.Event = None,
+    tags: listings.Tags = None,
+    host: listings.Host = None,
+    registry: listings.Registry = None,
+    limit: Annotated[int, typer.Option(min=0, help="Show at most this many; 0 shows all.")] = 50,
+    offline: options.Offline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find packages by name, tag or description, in every registry.
+
+    \b
+    hookpm search secrets
+    hookpm search format --event postToolUse --host claude
+    """
+    from hookpm.operations import search as ranking
+    from hookpm.operations.catalogue import narrowed
+
+    with listings.opened(offline) as catalogue:
+        ranked = ranking.search(catalogue.listings(registry), " ".join(terms or ()))
+        found = narrowed(ranked, event, tags or (), host)
+        locked = listings.installed(catalogue)
+    shown = found[: limit or None]
+    if as_json:
+        packages = [listings.described(listing, locked) for listing in shown]
+        output.emit_json(packages=packages, total=len(found), unreadable=list(catalogue.failures))
+    elif not found:
+        filters = f" with these filters; {len(ranked):,} without them" if ranked else ""
+        output.say(f"No package matches{filters}.", err=True)
+        listings.suggest(catalogue.suggestions())
+    else:
+        listings.show(shown, locked)
+        if len(shown) < len(found):
+            output.say(f"\nThe best {len(shown)} of {len(found):,}. --limit 0 shows all.", err=True)
+        output.say(f"\nRead more: hookpm info {listings.spec(shown[0])}", err=True)

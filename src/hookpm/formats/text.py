@@ -1,0 +1,13 @@
+"""Text from packages, made safe to read in a terminal or a page."""
+
+import re
+
+# Control, bidirectional and invisible characters could hide code in a review.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff"
+    "\ufeff\U000e0000-\U000e007f]"
+)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

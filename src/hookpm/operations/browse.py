@@ -1,0 +1,81 @@
+"""Write the catalogue site for the configured registries, for `browse --web`."""
+
+import contextlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from pathlib import Path
+
+from hookpm import store
+from hookpm.errors import HookpmError
+from hookpm.model import Listing, Package, Release, Source
+from hookpm.operations import info, site
+from hookpm.operations.catalogue import Catalogue, Place
+from hookpm.operations.details import Details
+from hookpm.sources import Sources
+
+MAX_DOWNLOADS = 200  # a larger index is not downloaded: its own site has the pages
+CACHE_BUCKET = "sites-v1"
+
+
+def write_site(catalogue: Catalogue, listings: Sequence[Listing], folder: Path | None) -> Path:
+    """Return the front page."""
+    if folder is None:
+        cache = store.Store().folder
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = cache / CACHE_BUCKET / store.key(str(catalogue.scopes[0].base))
+    elif (folder / site.FRONT_PAGE).exists() and not _is_ours(folder):
+        message = f"{folder} already has an {site.FRONT_PAGE} of its own."
+        raise HookpmError(message, "Name a new or empty folder.")
+    pages = {}
+    for registry, group in groupby(listings, key=lambda listing: listing.registry):
+        place, members = catalogue.places[registry], list(group)
+        if place.registry.index and len(members) > MAX_DOWNLOADS:
+            pages[registry] = f"{_address(place)}/{site.PUBLISHED_PAGES}"
+        else:
+            pages[registry] = f"site/{registry}/"
+            _write_pages(catalogue, place, members, folder / pages[registry])
+    notices = [f"{what} is left out. {error.message}" for what, error in catalogue.failures.items()]
+    front = site.front_files(listings, pages, notices=notices, suggestions=catalogue.suggestions())
+    for path, data in front:
+        store.replace_file(folder / path, data)
+    return (folder / site.FRONT_PAGE).absolute()
+
+
+def _is_ours(folder: Path) -> bool:
+    return (folder / site.LISTINGS).exists() and not (folder / "index.json").exists()
+
+
+def _address(place: Place) -> str:
+    location = place.registry.index or ""
+    return location.rstrip("/") if "://" in location else (place.scope.base / location).as_uri()
+
+
+def _write_pages(
+    catalogue: Catalogue, place: Place, listings: Sequence[Listing], folder: Path
+) -> None:
+    # A git registry's catalogue came from a clone. Its marketplace's entries in other
+    # repositories, which may be hundreds, are contacted only when someone asks for one.
+    at_hand = place.registry.git or place.registry.name in catalogue.stale
+    sources = place.cached if at_hand else place.sources
+
+    def write(listing: Listing) -> None:
+        command = catalogue.install_command(listing.registry, listing.name)
+        store.replace_file(folder / f"{listing.name}.html", _page(sources, listing, command))
+
+    catalogue.progress(f"Writing the pages of {place.registry.name}")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, listings))
+
+
+def _page(sources: Sources, listing: Listing, command: str) -> bytes:
+    with contextlib.suppress(HookpmError):
+        if releases := sources.releases(listing.registry, listing.name):
+            return site.package_page(info.read(sources, releases), command)
+    package = Package(listing.name, listing.version, listing.description, tags=listing.tags)
+    release = Release(listing.name, listing.version, Source(listing.registry))
+    notice = (
+        "This package's files have not been downloaded. To read them, run: "
+        f"hookpm info {listing.registry}/{listing.name}"
+    )
+    return site.package_page(Details(package, {}, release, [release]), command, notice)

@@ -1,0 +1,115 @@
+"""The catalogue site: static files that work from a folder and from any web server."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from hookpm.formats.text import printable
+from hookpm.model import Listing, Package, Release, Tree
+from hookpm.operations import details
+from hookpm.operations.details import Details
+from hookpm.operations.purposes import PURPOSES, purpose
+from hookpm.operations.site import markup
+
+Files = Iterator[tuple[str, bytes]]  # by path from the site's folder
+
+FRONT_PAGE = "index.html"
+LISTINGS = "site/listings.js"
+PUBLISHED_PAGES = "site/packages/"
+MAX_PLAIN_LINKS = 500  # for browsers without JavaScript
+
+
+def index_files(
+    listings: Sequence[Listing], changed: Iterable[tuple[Package, Tree, Sequence[Release]]]
+) -> Files:
+    """What `publish` writes beside an index: the changed packages' pages, and the front page."""
+    for package, tree, releases in changed:
+        release = next((r for r in releases if r.version == package.version), releases[0])
+        page = package_page(Details(package, tree, release, releases))
+        yield f"{PUBLISHED_PAGES}{package.name}.html", page
+    # Only the reader's manifest gives an index a name.
+    unnamed = sorted(listing._replace(registry="") for listing in listings)
+    yield from front_files(unnamed, {"": PUBLISHED_PAGES}, published=True)
+
+
+def package_page(about: Details, install: str = "", notice: str = "") -> bytes:
+    """A page two folders down. With no `install`, it offers the index that it is served from."""
+    return _render(
+        "package.html",
+        root="../../",
+        details=about,
+        package=about.package,
+        install=install,
+        notice=notice,
+        readme=markup.readme(about.readme, about.tree),
+        files=markup.source_files(about.tree),
+    )
+
+
+def front_files(
+    listings: Sequence[Listing],
+    pages: Mapping[str, str],
+    *,
+    published: bool = False,
+    notices: Sequence[str] = (),
+    suggestions: Mapping[str, str] | None = None,
+) -> Files:
+    """`pages` gives, for each registry, the address of the folder that holds its pages."""
+    for asset in sorted(files(__name__).joinpath("assets").iterdir(), key=str):
+        yield f"site/{asset.name}", asset.read_text("utf-8").encode()
+    yield LISTINGS, _listings_script(listings, pages)
+    links = [(x.name, f"{pages[x.registry]}{x.name}.html") for x in listings[:MAX_PLAIN_LINKS]]
+    yield (
+        FRONT_PAGE,
+        _render(
+            "index.html",
+            root="",
+            count=len(listings),
+            links=links,
+            published=published,
+            notices=notices,
+            suggestions=suggestions,
+        ),
+    )
+
+
+def _listings_script(listings: Sequence[Listing], pages: Mapping[str, str]) -> bytes:
+    """A script, because a page opened from a folder may not fetch JSON."""
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    number = {title: n for n, title in enumerate(PURPOSES)}
+    rows = ",\n".join(
+        encode([*x._replace(description=printable(x.description)), number[purpose(x)]])
+        for x in listings
+    )
+    head = f"purposes: {encode(list(PURPOSES))}, pages: {encode(pages)}"
+    return f"const CATALOGUE = {{{head}, rows: [\n{rows}\n]}};\n".encode()
+
+
+def _visible(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        auto_reload=False,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(
+        actions=details.actions, day=details.day, literal=details.literal, trigger=details.trigger
+    )
+    return environment
+
+
+def _render(template: str, **values: Any) -> bytes:
+    return _templates().get_template(template).render(values).encode()
