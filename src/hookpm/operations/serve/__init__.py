@@ -1,0 +1,1 @@
+"""`hookpm serve`: the locked hooks over HTTP."""

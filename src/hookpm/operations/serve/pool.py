@@ -1,0 +1,101 @@
+"""Worker processes. Unlike a thread, one that is stuck or has crashed can be replaced."""
+
+import asyncio
+import contextlib
+import json
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from pathlib import Path
+from typing import Any
+
+from hookpm.operations.serve import worker
+
+TOKEN_VARIABLE = "HOOKPM_SERVE_TOKEN"
+PATIENCE = 0.2  # seconds that a request waits for a worker before another is started
+
+
+class Unjudged(Exception):
+    """Why the hooks gave no answer, and the HTTP status that says so."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class Pool:
+    def __init__(self, folder: Path, root: Path, limit: int) -> None:
+        self._command = [sys.executable, "-P", "-Xutf8", "-m", worker.__name__, folder, root]
+        self._limit = limit
+        self._size = 0
+        self._idle: asyncio.Queue[Process] = asyncio.Queue()
+
+    async def start(self) -> None:
+        self._idle.put_nowait(await self._spawn())
+
+    async def stop(self) -> None:
+        while not self._idle.empty():
+            await self._discard(self._idle.get_nowait())
+
+    async def ask(self, host: str, key: str, body: bytes) -> tuple[bytes, list[str]]:
+        """The answer, and the steps that failed. Cancelling the call kills its worker."""
+        process = await self._take()
+        try:
+            request = worker.message({"host": host, "key": key}, body)
+            head, answer = await _exchange(process, request)
+        except BaseException:
+            await self._discard(process)
+            raise
+        self._idle.put_nowait(process)
+        if "problem" in head:
+            raise Unjudged(400, head["problem"])
+        return answer, head["failures"]
+
+    async def _take(self) -> Process:
+        """Quick hooks need few processes; only slow ones make the pool grow."""
+        while True:
+            try:
+                async with asyncio.timeout(PATIENCE):
+                    process = await self._idle.get()
+            except TimeoutError:
+                if self._size < self._limit:
+                    return await self._spawn()
+            else:
+                if process.returncode is None:
+                    return process
+                await self._discard(process)
+
+    async def _spawn(self) -> Process:
+        self._size += 1
+        process = None
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *map(str, self._command),
+                stdin=PIPE,
+                stdout=PIPE,
+                env={key: value for key, value in os.environ.items() if key != TOKEN_VARIABLE},
+                start_new_session=True,  # so that Ctrl-C lets the open requests finish
+            )
+            if problem := (await _exchange(process, b""))[0]["problem"]:
+                raise Unjudged(503, problem)
+        except BaseException:
+            await self._discard(process)
+            raise
+        return process
+
+    async def _discard(self, process: Process | None) -> None:
+        self._size -= 1
+        if process:
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+
+
+async def _exchange(process: Process, request: bytes) -> tuple[dict[str, Any], bytes]:
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(request)
+        head = json.loads(await process.stdout.readline())
+        return head, await process.stdout.readexactly(head["size"])
+    except (ValueError, EOFError):
+        raise Unjudged(503, "A hook ended its process") from None

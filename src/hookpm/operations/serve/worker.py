@@ -1,0 +1,64 @@
+"""A process that answers one request at a time. Run with the folder of packages and the root.
+
+Each message, in either direction, is a line of JSON with a `size`, then that many bytes.
+"""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from hookpm_runtime import dialects
+from hookpm_runtime.chain import Runner
+from hookpm_runtime.timeouts import for_main_thread
+
+STEPS = "served.json"
+
+
+def message(head: dict[str, Any], body: bytes = b"") -> bytes:
+    return json.dumps({**head, "size": len(body)}).encode() + b"\n" + body
+
+
+def _load(runner: Runner) -> str:
+    """Import every handler. Return what went wrong, if anything did."""
+    for step in runner.steps:
+        try:
+            if "handler" in step:
+                package = step["id"].partition(":")[0]
+                runner.packages.handler(package, step.get("needs", ()), step["handler"])
+        except BaseException as error:
+            return f"{step['id']} cannot be imported: {type(error).__name__}: {str(error)[:500]}"
+    return ""
+
+
+def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> bytes:
+    try:
+        payload = json.loads(body)
+        dialect = dialects.of_caller(host, key, payload)
+        name = dialect.event_named(key)
+        dialect.read(name, payload)  # the runner objects only where a guard is installed
+    except (ValueError, RecursionError) as error:
+        return message({"problem": f"The request cannot be read: {str(error)[:200]}"})
+    outcome = runner.run(dialect, name, payload, root=root, remote=True)
+    # What follows the kind of failure may quote the payload, which is never logged.
+    failures = [f"{r.step} {re.split('[:(]', r.failure)[0]}" for r in outcome.ran if r.failure]
+    return message({"failures": failures}, json.dumps(outcome.output, allow_nan=False).encode())
+
+
+def main(folder: str, root: str) -> None:
+    # A handler that prints or reads must not reach the pipes, nor the server's log.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    runner = Runner(folder, json.loads(Path(folder, STEPS).read_bytes()), for_main_thread)
+    answers.write(message({"problem": _load(runner)}))
+    answers.flush()
+    for head in map(json.loads, requests):
+        answers.write(_answer(runner, root, head["host"], head["key"], requests.read(head["size"])))
+        answers.flush()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
