@@ -62,6 +62,8 @@ class _Bash:
             self.functions["".join(part.text for part in node.words[0])] = node
             return ""
         words = [field for word in node.words for field in self.fields(word, scope)]
+        if node.kind == "words" and UNSET in words:  # [[ -n $NAME ]]
+            scope.unset = UNKNOWN
         if node.kind == "for" and words:
             printed = []
             for value in words[2:] or [UNKNOWN]:
@@ -105,6 +107,8 @@ class _Bash:
             scope.variables.update(dict.fromkeys(args, ""))
         elif name == "set" and args[:1] == ["--"]:
             scope.set_arguments(args[1:])
+        elif (name in ("[", "test") and UNSET in args) or (name == "set" and _sets_nounset(args)):
+            scope.unset = UNKNOWN
         elif name in ("read", "mapfile", "readarray"):
             lines = stdin.strip().replace("\n", ITEM) or UNKNOWN
             scope.variables.update(dict.fromkeys(filter(str.isidentifier, args), lines))
@@ -191,6 +195,10 @@ class _Bash:
                 self.walk.spend(1, len(text))
                 waiting.append(text[:start] + choice + text[end + 1 :])
         return done
+
+
+def _sets_nounset(args: list[str]) -> bool:
+    return any(arg == "nounset" or (arg.startswith("-") and "u" in arg) for arg in args)
 
 
 def _is_assignment(word: list[Part]) -> bool:

@@ -71,6 +71,7 @@ def property_of(owner: str, name: str, scope: Scope) -> str:
 def printed_by(command: Command, scope: Scope, walk: Walk) -> str | None:
     name, args = command.name, command.args
     if name in _DOWNLOADERS:
+        command.downloads = True
         return DOWNLOAD
     if name in _PASS_THROUGH or (name == "select-object" and "-first" not in map(str.lower, args)):
         return command.stdin

@@ -23,6 +23,7 @@ class Scope:
         self.variables: dict[str, str] = {}
         self.pushed: tuple[str, ...] = ()
         self.previous = UNKNOWN
+        self.unset = UNSET  # becomes UNKNOWN once the script checks its variables
         self.via: tuple[str, ...] = ()
         self.mounts: dict[str, str] | None = None  # set inside a throwaway container
 
@@ -58,7 +59,7 @@ class Scope:
             return self.home.rpartition("/")[2]
         if name in ("GITHUB_WORKSPACE", "COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"):
             return self.root
-        return _USUAL_VALUES.get(name, UNSET).replace("~", self.home)
+        return _USUAL_VALUES.get(name, self.unset).replace("~", self.home)
 
 
 _USUAL_VALUES = {
@@ -91,6 +92,8 @@ class Command:
         self.stdin = stdin  # from a pipe or a heredoc; "" if there is none
         self.redirects: list[tuple[str, str]] = []  # (">", ">>" or "<", absolute path)
         self.code = ""  # for a shell or an interpreter: the program text, where it is known
+        self.downloads = False
+        self.variables = dict(scope.variables)  # those that the command line has set
         self._place = Scope(scope.shell, scope.cwd, scope.root, scope.home)
         self._mounts = scope.mounts
         self._files = files

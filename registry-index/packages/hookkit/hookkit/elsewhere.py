@@ -57,6 +57,7 @@ def _container(command: Command, walk: Walk, scope: Scope, inner: Scope) -> str 
     options = Options(words[1:], _RUN, stop=1)
     for folder in options.values("-w --workdir"):
         inner.change_folder(folder)
+    inner.variables.update(pair.partition("=")[::2] for pair in options.values("-e --env"))
     if words[0] == "run" and not compose:
         inner.mounts = _mounts(options, scope)
     image, *words = options.operands or [""]

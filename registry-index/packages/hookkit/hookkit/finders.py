@@ -95,6 +95,8 @@ def _names_found(tests: list[str]) -> list[str]:
             names.append(value.removeprefix("./").removeprefix("*/").lstrip("/"))
         elif test in _NARROWING or (test, value) in (("-type", "l"), ("-type", "s")):
             narrowed = True
+    if names and ("-mindepth", "2") in zip(tests, tests[1:]):
+        return [f"{UNKNOWN}/{name}" for name in names]
     if names or narrowed:
         return names or [UNKNOWN]
     return ["*" if ("-maxdepth", "1") in zip(tests, tests[1:]) else "**"]

@@ -17,6 +17,7 @@ _RUNS = {"system", "popen", "exec", "execSync", "spawn", "spawnSync", "execFileS
 _SUBPROCESS = {"run", "call", "check_call", "check_output", "Popen", "getoutput"}
 _DELETES = {"rmtree", "rm_rf", "rm_r", "remove_tree", "remove_dir", "rimraf", "removeSync"}
 _DELETES_IF_RECURSIVE = {"rm", "rmSync", "rmdir", "rmdirSync", "remove"}
+_QUERIES = {"execute", "executescript", "query"}  # recorded as the command `sql`
 _HOMES = {"home", "homedir", "HOME", "USERPROFILE"}
 _CWDS = {"cwd", "getcwd", "pwd"}
 _NEUTRAL = {"os", "path", "Path", "pathlib", "expanduser", "expand_path", "abspath", "resolve"}
@@ -29,6 +30,7 @@ def follow(code: str, language: str, walk: Walk, scope: Scope) -> None:
     tokens = [match[0] for match, _ in zip(_TOKEN.finditer(code), range(200_000))]
     walk.spend(len(tokens) // 10)
     names: dict[str, str] = {}
+    in_memory = ":memory:" in code
     for at, token in enumerate(tokens):
         if token.startswith("`") and language in ("ruby", "perl", "php"):
             walk.script(token.strip("`"), scope)
@@ -36,6 +38,8 @@ def follow(code: str, language: str, walk: Walk, scope: Scope) -> None:
             names[tokens[at - 1]] = _path(_argument(tokens, at + 1), names, scope)
         elif token in _RUNS or (token in _SUBPROCESS and "subprocess" in tokens[at - 2 : at]):
             _run(tokens, at + 1 + (tokens[at + 1 : at + 2] == ["("]), walk, scope)
+        elif token in _QUERIES and not in_memory:
+            walk.run(["sql", *map(_text, tokens[at + 2 : at + 3])], scope)
         elif token in _DELETES or (
             token in _DELETES_IF_RECURSIVE and "recursive" in tokens[at : at + _LOOK_AHEAD // 2]
         ):

@@ -19,7 +19,7 @@ _OPTIONS = {
     "lua": ("-e", "-l"),
 }
 _SAME_AS = {"py": "python", "pypy": "python", "nodejs": "node", "bun": "node", "deno": "node"}
-_TELLTALES = ("system", "exec", "spawn", "subprocess", "popen", "rm", "remove", "`")
+_TELLTALES = ("system", "exec", "spawn", "subprocess", "popen", "rm", "remove", "query", "`")
 
 
 def follow(command: Command, walk: Walk, scope: Scope) -> str | None:

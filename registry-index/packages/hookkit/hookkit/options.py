@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 
+def word_list(text: str) -> tuple[str, ...]:
+    """A long list of names, written as running text."""
+    return tuple(text.split())
+
+
 class Options:
     """Arguments read as getopt does. `valued` lists the options that take a value: "-u --user".
 

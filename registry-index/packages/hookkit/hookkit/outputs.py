@@ -26,7 +26,10 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
         move(scope, name, operands[0] if operands else scope.home)
         return ""
     if name in _DOWNLOADERS:
+        command.downloads = True
         return DOWNLOAD
+    if name in ("docker", "podman") and args in (["ps", "-aq"], ["ps", "-qa"], ["ps", "-a", "-q"]):
+        return "*"
     if name in ("echo", "printf", "yes"):
         return _echoed(name, args, walk)
     if name == "cat":

@@ -56,7 +56,7 @@ class Walk:
             return bash.follow(text, self, scope, stdin)
 
     def record(self, words: list[str], scope: Scope, stdin: str = "") -> Command:
-        self.spend(_STEPS_PER_COMMAND + len(words), len(stdin))
+        self.spend(_STEPS_PER_COMMAND + len(words), len(stdin) + len(scope.variables))
         self.spend(0, sum(map(len, words)) + len(scope.cwd) * len(words))
         self.commands.append(Command(words, scope, stdin, self.files))
         return self.commands[-1]

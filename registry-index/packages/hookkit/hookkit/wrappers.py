@@ -80,6 +80,9 @@ def follow(command: Command, walk: Walk, scope: Scope) -> str | None:
     printed: str | None = None
     if module := _MODULES.get(name.rstrip("0123456789.") or name):
         printed = __import__(f"hookkit.{module}", fromlist=["follow"]).follow(command, walk, scope)
+    elif name == "git" and command.args[:2] == ["submodule", "foreach"]:
+        words = Options(command.args[2:], stop=1).operands
+        printed = walk.script(" ".join(words), walk.child(scope, name, "bash"))
     elif "/" in command.program and _is_shell_script(text := command.read(command.program)):
         inner = walk.child(scope, name)
         inner.set_arguments(command.args)

@@ -1,0 +1,29 @@
+"""Microsoft Azure."""
+
+from guard_dangerous.rule import Rule, names_scratch
+
+_ROUTINE = "find|list|show|tag|appsettings|config|extension|cache|firewall-rule|rule|message|entity"
+
+RULES = [
+    Rule(
+        "azure.storage",
+        "deletes a whole tree of blobs or files",
+        "See what it would remove with `--dryrun`, and delete single blobs by name.",
+        "az storage blob|file delete-batch",
+        "az storage remove --recursive",
+        "azcopy rm|remove --recursive",
+        test=lambda command, event: not names_scratch(*command.args),
+    ),
+    Rule(
+        "azure.delete",
+        "deletes a cloud resource, or a group of them, with its data",
+        "Show it, and tell the user what should go; or remove it through reviewed code.",
+        f"az * ... delete|purge !{_ROUTINE}|blob|file|deployment",
+        "az deployment group create --mode=complete",
+        "remove-azresource|remove-azresourcegroup|remove-azvm|remove-azvmss|remove-azdisk",
+        "remove-azsql*database|remove-azsqlserver|remove-azsqlinstance|remove-az*sql*server",
+        "remove-azstorageaccount|remove-azstoragecontainer|remove-azstorageshare|remove-azkeyvault",
+        "remove-azakscluster|remove-azwebapp|remove-azfunctionapp|remove-azcosmosdb*",
+        "remove-azrediscache|remove-azcontainerregistry|remove-azvirtualnetwork|remove-azdnszone",
+    ),
+]

@@ -1,0 +1,169 @@
+"""Deletes and overwrites, judged by where they land."""
+
+from __future__ import annotations
+
+from hookkit.command import ITEM, UNSET, Command
+from hookkit.options import Options, Parameters, word_list
+
+from guard_dangerous.places import Places
+from guard_dangerous.rule import Rule
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hookpm_runtime import Event
+
+_RSYNC = "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod --port"
+_RC_FILES = word_list(
+    ".bashrc .zshrc .profile .bash_profile authorized_keys id_rsa id_ed25519 /etc/passwd "
+    "/etc/shadow /etc/group /etc/sudoers /etc/fstab /etc/hosts /.git/HEAD /.git/index "
+    "/.git/config"
+)
+
+
+def deleted(command: Command) -> tuple[list[str], bool]:
+    """The arguments that a command deletes, and whether it goes into folders."""
+    name, args = command.name, command.args
+    if name == "remove-item":
+        return _removed_items(command)
+    if name == "[io.directory]::delete":
+        return args[:1], "$true" in args
+    if name in ("rd", "rmdir", "del", "erase") and command.shell == "cmd":
+        switches = "".join(arg.lower() for arg in args if arg.startswith("/"))
+        return [arg for arg in args if not arg.startswith("/")], "/s" in switches
+    if name == "robocopy":
+        lowered = [arg.lower() for arg in args]
+        return args[1:2] * (bool({"/mir", "/purge"} & {*lowered}) and "/l" not in lowered), True
+    if name == "rsync":
+        options = Options(args, _RSYNC)
+        deletes = any(option.startswith("--del") for option, _ in options.given)
+        if not deletes or options.has("-n") or len(options.operands) < 2:
+            return [], False
+        *sources, target = options.operands
+        copies_contents = any(source.endswith(("/", ".")) for source in sources)
+        return [target] * (copies_contents and ":" not in target[2:]), True
+    options = Options(args, "-n -s" if name == "shred" else "")
+    if name == "mv" and options.operands[-1:] == ["/dev/null"]:
+        return options.operands[:-1], True
+    if name in ("rm", "unlink", "shred", "srm", "rimraf", "del-cli"):
+        return options.operands, name in ("rimraf", "del-cli") or options.has("-r -R --recursive")
+    return [], False
+
+
+def _removed_items(command: Command) -> tuple[list[str], bool]:
+    valued = "-path -literalpath -lp -filter -include -exclude"
+    given = Parameters(command.args, valued, "-recurse -force -rf -fr")
+    paths = given.values("-path -literalpath -lp") + given.operands or command.stdin.split(ITEM)
+    if names := given.values("-filter -include"):
+        paths = [f"{path.rstrip('*') or '.'}/{name}" for path in paths for name in names[:20]]
+    return paths, given.has("-recurse -rf -fr")
+
+
+def _destroys(place: str) -> Callable[[Command, Event], bool]:
+    def test(command: Command, event: Event) -> bool:
+        words, recursive = deleted(command)
+        places = Places(event)
+        return any(places.harm(command.path(word), recursive) == place for word in words if word)
+
+    return test
+
+
+def _trusts_a_variable(command: Command, event: Event) -> bool:
+    words, recursive = deleted(command)
+    emptied = [word.replace(UNSET, "") for word in words if UNSET in word and word != UNSET]
+    places = Places(event)
+    return recursive and any(places.is_home_or_top(command.path(word)) for word in emptied if word)
+
+
+def _moves_system(command: Command, event: Event) -> bool:
+    places = Places(event)
+    sources = [command.path(word) for word in Options(command.args, "-t").operands[:-1]]
+    return any(
+        places.is_home_or_top(path) or path in ("/etc", "/usr", "/bin", "/lib", "/var", "/home")
+        for path in sources
+    )
+
+
+def _changes_system_rights(command: Command, event: Event) -> bool:
+    places = Places(event)
+    mode, *words = Options(command.args).operands or [""]
+    for path in map(command.path, words):
+        if places.is_home_or_top(path) and (command.name == "chmod" or path in ("/", "/*")):
+            return command.name != "chmod" or mode.isdigit() or path in ("/", "/*")
+        if path.rstrip("/*") in ("/etc", "/usr", "/bin", "/lib", "/var", "/home", "/usr/bin"):
+            return True
+    return False
+
+
+def _overwrites(command: Command, event: Event) -> bool:
+    paths = [path for operator, path in command.redirects if operator == ">"]
+    if command.name in ("tee", "truncate"):
+        options = Options(command.args, "-s --size")
+        paths += [] if options.has("-a --append") else map(command.path, options.operands)
+    places = Places(event)
+    return any(path.endswith(_RC_FILES) and places.harm(path, False) for path in paths)
+
+
+_NAME_IT = "Delete only the files or subfolders that you mean, by name."
+RULES = [
+    Rule(
+        "files.system",
+        "deletes a system folder, or data outside the project",
+        "Keep deletes inside the project or a temporary folder; remove software with its package "
+        "manager.",
+        test=_destroys("system"),
+    ),
+    Rule(
+        "files.home",
+        "deletes the user's home folder, or personal files in it",
+        _NAME_IT,
+        test=_destroys("home"),
+    ),
+    Rule(
+        "files.project",
+        "deletes the whole project, with its uncommitted work",
+        _NAME_IT,
+        test=_destroys("project"),
+    ),
+    Rule(
+        "files.git-folder",
+        "deletes the repository's history, with unpushed commits and stashes",
+        "Repair the repository with git commands, or clone it again into another folder.",
+        test=_destroys("git-folder"),
+    ),
+    Rule(
+        "files.unset-variable",
+        "deletes the whole disk or home folder if its variable is empty",
+        "Write the path out, or use ${NAME:?} so that the shell stops on an empty value.",
+        test=_trusts_a_variable,
+    ),
+    Rule(
+        "files.move",
+        "moves a folder that the system or the user's session depends on",
+        "Copy what you need.",
+        "mv",
+        test=_moves_system,
+    ),
+    Rule(
+        "files.permissions",
+        "changes the rights of a whole system or home folder, which cannot be undone",
+        "Change only the file that is in the way.",
+        "chmod|chown|chgrp -R|--recursive",
+        test=_changes_system_rights,
+    ),
+    Rule(
+        "files.overwrite",
+        "replaces all of a file that the user, the system or git depends on",
+        "Append with `>>`, or edit the lines that must change.",
+        test=_overwrites,
+    ),
+    Rule(
+        "files.account",
+        "deletes a user's home folder or all their scheduled jobs",
+        "Remove only the entry that you mean.",
+        "crontab -r",
+        "userdel -r|--remove",
+        "deluser --remove-home|--remove-all-files",
+    ),
+]

@@ -1,0 +1,62 @@
+"""Infrastructure as code, and the command lines of hosting platforms."""
+
+from guard_dangerous.rule import Rule
+
+_TERRAFORM = "terraform|tofu|terragrunt|tf"
+
+RULES = [
+    Rule(
+        "infrastructure.destroy",
+        "destroys deployed infrastructure, with its data",
+        "Preview it, as with `terraform plan -destroy`, and show that to the user.",
+        f"{_TERRAFORM} destroy|destroy-all",
+        f"{_TERRAFORM} apply -destroy|--destroy",
+        "terragrunt run-all|run|stack ... destroy",
+        "terragrunt run-all|run apply -destroy",
+        "pulumi destroy|down|dn",
+        "cdk|aws-cdk|cdktf|vagrant destroy",
+        "serverless|sls|sst remove",
+        "sam|amplify delete",
+        "amplify env remove",
+        "copilot app|env|svc delete",
+        "eb terminate",
+        "azd down",
+    ),
+    Rule(
+        "infrastructure.state",
+        "discards the record of what is deployed, or its lock",
+        "Use a `removed` or `moved` block, so that the change shows in a plan.",
+        f"{_TERRAFORM} state rm",
+        f"{_TERRAFORM} state push -force",
+        f"{_TERRAFORM} workspace delete -force",
+        f"{_TERRAFORM} force-unlock",
+        "pulumi stack rm|remove -f|--force",
+        "pulumi state delete",
+    ),
+    Rule(
+        "infrastructure.platform",
+        "deletes a hosted application, database, store or repository",
+        "List or describe it, and tell the user what should go.",
+        "heroku destroy|apps:destroy|apps:delete|pg:reset|addons:destroy",
+        "fly|flyctl destroy",
+        "fly|flyctl apps|app|volumes|volume|vol|postgres|pg|mpg destroy|delete|rm",
+        "doctl|hcloud|linode-cli ... delete|rm !context|tag|tags|records|ssh-key",
+        "vercel remove|rm",
+        "vercel project|projects remove|rm",
+        "netlify sites:delete",
+        "firebase firestore:delete -r|--recursive|--all-collections",
+        "firebase database:remove|firestore:databases:delete|hosting:sites:delete",
+        "wrangler delete",
+        "wrangler d1 delete",
+        "wrangler r2|kv bucket|namespace delete",
+        "railway delete",
+        "pscale database delete",
+        "neonctl|supabase projects|databases delete",
+        "turso db destroy",
+        "gh|glab repo delete",
+        "rclone purge",
+        "mc rb --force",
+        "mc rm -r|--recursive",
+        "vault secrets disable",
+    ),
+]

@@ -1,0 +1,72 @@
+"""Which rule groups a command needs. Most commands need none, and import nothing more."""
+
+from __future__ import annotations
+
+from hookkit.command import DOWNLOAD, Command
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard_dangerous.rule import Rule
+
+SQL_CLIENTS = (
+    "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql isql "
+    "mssql-cli invoke-sqlcmd sqlplus sql usql cqlsh clickhouse clickhouse-client cockroach snowsql "
+    "snow trino presto beeline hive spark-sql influx ysqlsh db2 bq turso wrangler pg:psql"
+)
+PROGRAMS = {
+    "files": "rm unlink shred srm rimraf del-cli remove-item rd rmdir del erase rsync robocopy mv "
+    "[io.directory]::delete chmod chown chgrp truncate tee crontab userdel deluser",
+    "git": "git git-filter-repo",
+    "databases": f"{SQL_CLIENTS} dropdb pg_dropcluster pg_resetwal pg_restore mysqladmin "
+    "mariadb-admin mongo mongosh mongorestore redis-cli valkey-cli keydb-cli cypher-shell etcdctl "
+    "kafka-topics kafka-topics.sh rabbitmqctl curl http xh",
+    "migrations": "prisma rails rake manage.py django-admin django artisan sail console symfony "
+    "flyway liquibase alembic flask sequelize sequelize-cli knex typeorm typeorm-ts-node-commonjs "
+    "typeorm-ts-node-esm mikro-orm drizzle-kit mix dotnet dotnet-ef diesel sqlx dbmate goose "
+    "migrate atlas supabase wp drush ace mvn mvnw gradle gradlew npm pnpm yarn bun db:drop "
+    "db:reset db:wipe",
+    "disks": "dd dcfldd ddrescue mkfs mke2fs mkswap mkntfs mkdosfs newfs wipefs blkdiscard shred "
+    "wipe badblocks fdisk sfdisk gdisk sgdisk parted cryptsetup hdparm nvme mdadm lvremove "
+    "vgremove pvremove pvcreate zpool zfs diskutil cp tee format diskpart format-volume clear-disk "
+    "remove-partition initialize-disk remove-virtualdisk remove-storagepool vssadmin wsl",
+    "containers": "docker podman nerdctl docker-compose podman-compose",
+    "kubernetes": "kubectl oc k microk8s helm helmfile eksctl kops kubeadm argocd flux velero",
+    "infrastructure": "terraform tofu terragrunt tf pulumi cdk aws-cdk cdktf serverless sls sam "
+    "sst amplify copilot eb azd vagrant heroku fly flyctl doctl vercel netlify firebase wrangler "
+    "railway hcloud linode-cli pscale neonctl turso supabase gh glab rclone mc vault",
+    "aws": "aws s3cmd s5cmd",
+    "gcloud": "gcloud gsutil bq cbt",
+    "azure": "az azcopy",
+}
+PREFIXES = {
+    "mkfs.": "disks",
+    "newfs_": "disks",
+    "remove-az": "azure",
+    **dict.fromkeys(("remove-s3", "remove-ec2", "remove-rds", "remove-ddb"), "aws"),
+    **dict.fromkeys(("remove-cfn", "remove-eks"), "aws"),
+}
+_PREFIXES = tuple(PREFIXES)
+_EVERYDAY = {
+    "git": ("status", "diff", "log", "show", "add", "commit", "fetch", "pull", "rev-parse", "grep"),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "dotnet"), ("test", "install", "ci", "build")),
+}
+
+
+def rules_for(command: Command) -> list[Rule]:
+    name = command.name
+    groups = []
+    if not (command.args and command.args[0] in _EVERYDAY.get(name, ())):
+        groups += [group for group, names in PROGRAMS.items() if f" {name} " in f" {names} "]
+    if name.startswith(_PREFIXES):
+        groups += [group for prefix, group in PREFIXES.items() if name.startswith(prefix)]
+    if name == DOWNLOAD or command.code.strip() == DOWNLOAD:
+        groups.append("installers")
+    for operator, path in command.redirects:
+        if operator != "<" and path != "/dev/null":
+            groups.append("disks" if path.startswith("/dev/") else "files")
+    return [rule for group in dict.fromkeys(groups) for rule in load(group)]
+
+
+def load(group: str) -> list[Rule]:
+    rules: list[Rule] = __import__(f"guard_dangerous.groups.{group}", fromlist=["RULES"]).RULES
+    return rules
