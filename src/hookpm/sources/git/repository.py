@@ -153,6 +153,7 @@ class Repository:
             tag = f"refs/tags/{rev}"
             if rev and not self._offline and self.refs().get(tag) == commit:
                 name = self._remote.fetch([tag])[tag][0]
+                self._objects.close()
                 self._look_up(name, rev)
             else:
                 self.fetch({commit: rev})
@@ -176,6 +177,7 @@ class Repository:
         return f"git {self._remote.address} {subject}"
 
     def _still_missing(self, commits: list[str]) -> list[str]:
+        self._objects.close()  # a running reader has not seen what the fetch changed
         return [commit for commit in commits if self._look_up(commit) != commit]
 
     def _look_up(self, name: str, rev: str = "") -> str | None:
@@ -197,6 +199,7 @@ class Repository:
             names = self._remote.fetch(others) if others else {}
             self._remote.fetch_history()  # no server expands an abbreviated hash
             names |= {rev: (rev, False) for rev in hashes}
+        self._objects.close()
         found = {}
         for rev, (name, is_tag) in names.items():
             if not (commit := self._look_up(name, rev)):
