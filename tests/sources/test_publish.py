@@ -64,6 +64,20 @@ def test_the_catalogue_shows_the_newest_final_release_that_is_not_yanked(lab, in
     assert "1.9.0" in lab.hookpm("yank", "fmt==3", "--index", index, code=1).stderr
 
 
+def test_the_site_is_written_beside_the_index_and_a_rerun_restores_what_is_lost(lab, index):
+    command = ("publish", write(lab.root / "fmt", shell_package("fmt")), "--index", index)
+    write(index, {"index.html": "Ours"})
+    assert "--no-site" in lab.hookpm(*command, code=1).stderr
+    (index / "index.html").unlink()
+    lab.hookpm(*command)
+    complete = snapshot(index)
+    assert "1.0.0" in next(index.glob("site/**/fmt.html")).read_text()
+    for lost in ("archives", "site"):
+        shutil.rmtree(index / lost)
+    lab.hookpm(*command)
+    assert snapshot(index) == complete
+
+
 def test_publishers_at_once_lose_nothing(lab, index, new_key, sources):
     key, releases = new_key(), [(name, f"1.{n}.0") for name in "ab" for n in (2, 1, 0)]
     folders = [write(lab.root / "".join(release), shell_package(*release)) for release in releases]

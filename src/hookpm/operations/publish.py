@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from hookpm import trees
 from hookpm.errors import HookpmError
 from hookpm.formats import archive, index
 from hookpm.formats.package import read_package
+from hookpm.formats.tags import newest
 from hookpm.formats.versions import NAME, parse_version, slug
-from hookpm.model import Listing, Package, Source, Tree
+from hookpm.model import Listing, Package, Release, Source, Tree
 from hookpm.sources import signing
 from hookpm.sources.index import Folder, Index
 from hookpm.sources.path import read_folder
@@ -58,9 +59,12 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
                     f"{name} {existing.version} is already in {target.folder} with other files.",
                     "A published version never changes. Give the package a higher version.",
                 )
+            data = archive.pack(tree)
+            entry = existing or _entry(package, sha256, index.sha256(data), published)
             if not existing:
-                data = archives[index.archive_path(name, version)] = archive.pack(tree)
-                entries[name].append(_entry(package, sha256, index.sha256(data), published))
+                entries[name].append(entry)
+            if entry.archive == index.sha256(data):  # also restores a lost archive
+                archives[index.archive_path(name, entry.version)] = data
             outcomes.append(Outcome(name, version, sha256, changed=not existing))
         _write(target, entries, archives)
     return outcomes
@@ -138,6 +142,9 @@ def _opened(target: Target) -> Iterator[Folder]:
         folder = Folder(target.folder)
         if (config := folder.read(index.CONFIG)) is not None:
             index.read_object(config, str(target.folder / index.CONFIG)).require("format", int)
+        elif target.site and (target.folder / "index.html").exists():
+            message = f"{target.folder} has an index.html that hookpm did not write."
+            raise HookpmError(message, "Give the index a folder of its own, or add --no-site.")
         if not target.key and folder.read(signing.ROOT) is not None:
             raise HookpmError(f"{target.folder} is a signed index.", "Add --sign with its key.")
         yield folder
@@ -177,6 +184,30 @@ def _write(
     files[index.CATALOGUE] = index.write_catalogue(listings)
     if target.key:
         files |= signing.sign(folder, target.key, packages, files[index.CATALOGUE], _now())
-    for path, data in files.items():
-        if not target.dry_run and folder.read(path, archive.MAX_BYTES) != data:
-            replace_file(target.folder / path, data)
+    if target.dry_run:
+        return
+    _put(folder, files.items())
+    if target.site:
+        from hookpm.operations import site
+
+        target.progress("Writing the catalogue's pages")
+        _put(folder, site.index_files(listings, _shown(folder, entries)))
+
+
+def _shown(
+    folder: Folder, names: Iterable[str]
+) -> Iterator[tuple[Package, Tree, Sequence[Release]]]:
+    """What each package's page shows. That of a package with every version yanked says so."""
+    written = Index(Source(), folder)
+    for name in names:
+        releases = written.releases(name)
+        release = newest([release for release in releases if not release.yanked] or releases)
+        tree = written.tree(release)
+        package = read_package(tree, name, f"{name} {release.version}")
+        yield dataclasses.replace(package, version=release.version), tree, releases
+
+
+def _put(folder: Folder, files: Iterable[tuple[str, bytes]]) -> None:
+    for path, data in files:
+        if folder.read(path, archive.MAX_BYTES) != data:
+            replace_file(folder.folder / path, data)
