@@ -32,6 +32,12 @@ CLAUDE_TWINS = {
     "errorOccurred": "ErrorOccurred",
     "preCompact": "PreCompact",
 }
+# Events that only Claude Code has. A hook's event is the name with a small first letter.
+CLAUDE_ONLY = (
+    *("ConfigChange", "CwdChanged", "Elicitation", "ElicitationResult", "FileChanged"),
+    *("InstructionsLoaded", "PermissionDenied", "PostCompact", "PostToolBatch", "Setup"),
+    *("StopFailure", "TaskCompleted", "TaskCreated", "TeammateIdle", "UserPromptExpansion"),
+)
 
 KINDS = ("shell", "edit", "read", "search", "web", "mcp")
 

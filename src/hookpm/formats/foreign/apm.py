@@ -5,7 +5,7 @@ from hookpm.formats.foreign.layouts import APM_HOOKS, APM_MANIFEST, Declared, Ho
 from hookpm.formats.tables import decode
 from hookpm.model import Tree
 
-# APM sends a file named `*-HOST-hooks.json` to that host alone.
+# APM sends a file named `*-HOST-hooks.json` to that host alone, in place of the other files.
 _HOSTS = ("copilot", "claude", "cursor", "codex", "gemini", "windsurf", "kiro")
 
 
@@ -14,15 +14,18 @@ def read(tree: Tree, origin: str) -> Declared:
     if APM_MANIFEST in tree:
         file = f"{origin}/{APM_MANIFEST}"
         values = metadata.load_yaml(decode(tree[APM_MANIFEST].data, file), file)
-    files = _json_files(tree, APM_HOOKS) or _json_files(tree, "hooks/")
-    hosts = {file: _host_of(file) for file in files}
-    wanted = "copilot" if "copilot" in hosts.values() else "claude"
+    files = {path.rpartition("/")[2]: path for path in _json_files(tree, "hooks/")}
+    files |= {path.rpartition("/")[2]: path for path in _json_files(tree, APM_HOOKS)}
+    by_host: dict[str, list[str]] = {}
+    for name, path in sorted(files.items()):
+        by_host.setdefault(_host_of(name), []).append(path)
+    chosen = next((by_host[host] for host in ("copilot", "", "claude") if host in by_host), [])
     kinds = {path.split("/")[1] for path in tree if path.startswith(".apm/")} - {"hooks"}
-    left_out = [*sorted(kinds)]
-    left_out += [f"{f} (for {host})" for f, host in hosts.items() if host not in (None, wanted)]
+    left_out = sorted(kinds)
+    left_out += [f"{path} (for another host)" for path in files.values() if path not in chosen]
     if set(values.get("dependencies", ())) - {"apm", "mcp", "lsp"}:
         left_out.append(f"the dependencies in {APM_MANIFEST}")
-    sources = tuple(HookSource(file) for file, host in hosts.items() if host in (None, wanted))
+    sources = tuple(map(HookSource, chosen))
     return Declared("apm", sources, left_out=tuple(left_out), **metadata.about(values))
 
 
@@ -31,6 +34,6 @@ def _json_files(tree: Tree, folder: str) -> list[str]:
     return sorted(path for path in inside if path.endswith(".json"))
 
 
-def _host_of(file: str) -> str | None:
-    stem = "-" + file.rpartition("/")[2].lower().removesuffix(".json")
-    return next((h for h in _HOSTS if stem.endswith((f"-{h}-hooks", f"-hooks-{h}"))), None)
+def _host_of(name: str) -> str:
+    stem = f"-{name.lower().removesuffix('.json')}"
+    return next((h for h in _HOSTS if stem.endswith(f"-{h}-hooks") or stem == f"-hooks-{h}"), "")

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from importlib import import_module
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from hookpm.model import Tree
+from hookpm.model import Option, Tree
 
 # A marketplace entry that declares a plugin's hooks is kept in the package under this name.
 MARKETPLACE_ENTRY = ".hookpm-entry.json"
@@ -14,7 +15,7 @@ APM_MANIFEST = "apm.yml"
 APM_HOOKS = ".apm/hooks/"
 FOLDER_HOOKS = "hooks.json"
 PLUGIN_HOOKS = "hooks/hooks.json"
-PLUGIN_FILES = (*COPILOT_MANIFESTS, CLAUDE_MANIFEST, MARKETPLACE_ENTRY, PLUGIN_HOOKS)
+PLUGIN_FILES = (*COPILOT_MANIFESTS, CLAUDE_MANIFEST, MARKETPLACE_ENTRY)
 
 
 class HookSource(NamedTuple):
@@ -34,6 +35,7 @@ class Declared(NamedTuple):
     description: str = ""
     license: str = ""
     tags: tuple[str, ...] = ()
+    config: Mapping[str, Option] = MappingProxyType({})
     left_out: tuple[str, ...] = ()
 
 
@@ -45,7 +47,9 @@ def reader_of(paths: Collection[str]) -> str | None:
         return "plugin"
     if FOLDER_HOOKS in paths:
         return "folder"
-    return "apm" if APM_MANIFEST in paths else None
+    if APM_MANIFEST in paths:
+        return "apm"
+    return "plugin" if PLUGIN_HOOKS in paths else None  # Claude Code needs no manifest
 
 
 def describe(tree: Tree, origin: str) -> Declared | None:

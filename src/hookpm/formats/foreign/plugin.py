@@ -4,6 +4,7 @@ import posixpath
 from typing import Any
 
 from hookpm.errors import HookpmError
+from hookpm.formats import hook_toml
 from hookpm.formats.foreign import metadata
 from hookpm.formats.foreign.layouts import (
     CLAUDE_MANIFEST,
@@ -14,7 +15,7 @@ from hookpm.formats.foreign.layouts import (
     Declared,
     HookSource,
 )
-from hookpm.model import Tree
+from hookpm.model import Option, Tree
 
 # What else a plugin can hold: its key in the manifest, and its usual place.
 _OTHER_PARTS = {
@@ -47,6 +48,7 @@ def read(tree: Tree, origin: str) -> Declared:
     return Declared(
         "copilot-plugin" if for_copilot else "claude-plugin",
         tuple(source for n, source in enumerate(sources) if source not in sources[:n]),
+        config=_user_config(values.get("userConfig")),
         left_out=tuple(
             part
             for part, (key, place) in _OTHER_PARTS.items()
@@ -72,3 +74,19 @@ def _named_sources(hooks: Any, manifest: str, tree: Tree, origin: str) -> list[H
             )
         sources.append(HookSource(file))
     return sources
+
+
+def _user_config(settings: Any) -> dict[str, Option]:
+    """A secret, or a setting with no default, is left to the user's own environment."""
+    return {
+        key: Option(
+            setting["default"],
+            metadata.text(setting, "description"),
+            env=f"CLAUDE_PLUGIN_OPTION_{key.upper()}",
+        )
+        for key, setting in (settings.items() if isinstance(settings, dict) else ())
+        if isinstance(setting, dict)
+        and isinstance(setting.get("default"), str | int | float)
+        and not setting.get("sensitive")
+        and hook_toml.VARIABLE.fullmatch(key)
+    }

@@ -25,7 +25,9 @@ _INTERPRETER = re.compile(
     r"|pwsh|powershell"
 )
 _INLINE_CODE = frozenset({"-c", "-lc", "-ec", "-m", "-p", "--eval", "--print", "-command"})
-_TAKES_VALUE = frozenset({"-o", "-w", "-x", "-executionpolicy", "--with", "--python", "--project"})
+_TAKES_VALUE = re.compile(
+    r"-[WXr]|-[a-z]*o|(?i:-ExecutionPolicy)|--(with|python|project|require|import|loader)"
+)
 
 
 class Call(NamedTuple):
@@ -58,10 +60,12 @@ def _interpreted(program: Word, arguments: list[Word]) -> Call:
         text = word.text.lower()
         if text in _INLINE_CODE or (text == "-e" and name not in SHELLS):
             return Call(program, code=next(rest, None) if name in SHELLS else None)
-        if text in _TAKES_VALUE and name not in SHELLS:
+        if _TAKES_VALUE.fullmatch(word.text):
             next(rest, None)
         elif _INTERPRETER.fullmatch(text):  # npx tsx, uv run python
             name = text
+        elif text.startswith(("@", "npm:", "jsr:")):  # a published package
+            break
         elif not text.startswith("-") and text != "run":
             return Call(program, word)
     return Call(program)

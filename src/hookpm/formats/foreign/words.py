@@ -8,8 +8,9 @@ HOLE = "\0"  # stands for an expansion in a word's text
 MAX_LENGTH = 2**17  # Linux starts no program with a longer argument
 MAX_DEPTH = 16
 
-_VARIABLE = re.compile(r"\$(?:(?i:env):)?(\w+)|\$\{(?:(?i:env):)?([\w.]+)(?::-\.?)?\}")
-_BRACES = re.compile(r"\$\{[^{}]*\}")
+_FALLBACK = r"(?::?[-?](?:[^{}]|\{[^{}]*+\})*+)?"
+_VARIABLE = re.compile(rf"\$(?:(?i:env):)?(\w+)|\$\{{(?:(?i:env):)?([\w.]+){_FALLBACK}\}}")
+_OPAQUE = re.compile(r"\$\{[^{}]*+\}|\$\(\((?:[^()]|\([^()]*+\))*+\)\)")
 _REDIRECT = re.compile(r"\d?&?(?:<<<|<<-?|>>|[<>])[&|]?")
 _SEPARATOR = re.compile(r"&&|\|\||[;|&\n(]|[{}](?=[\s;]|$)")
 _PLAIN = re.compile(r"[\w/.=:,+-]+")
@@ -36,6 +37,8 @@ def split(source: str, *, powershell: bool = False) -> list[list[Word]]:
     """The simple commands, those in `$( )` too. Raises ValueError past a limit."""
     if len(source) > MAX_LENGTH:
         raise ValueError(f"is over {MAX_LENGTH:,} characters long")
+    if HOLE in source:
+        raise ValueError("holds a NUL character")
     scanner = _Scanner(source, powershell)
     scanner.read_commands(0, "")
     return [words for words in scanner.commands if words]
@@ -54,10 +57,11 @@ class _Scanner:
             raise ValueError(f"nests more than {MAX_DEPTH} levels deep")
         source, redirect, separator, open_groups = self.source, "", "", 0
         documents: list[str] = []
+        pipeline, in_brackets = len(self.commands), False
         words = self._new_command()
         while self.at < len(source):
             char = source[self.at]
-            if char == closer and not open_groups:
+            if char == closer and not (open_groups and char == ")"):
                 self.at += 1
                 return
             if char in " \t\r" or source.startswith(f"{self.escape}\n", self.at):
@@ -69,16 +73,21 @@ class _Scanner:
             elif (match := _SEPARATOR.match(source, self.at)) or char == ")":
                 separator = match[0] if match else char
                 self.at += len(separator)
+                if char == ")" and not open_groups:  # it ends the patterns of a `case`
+                    del self.commands[pipeline:]
                 open_groups = max(0, open_groups + (char == "(") - (char == ")"))
                 while char == "\n" and documents:
                     self._skip_past(rf"(?m)^\t*{re.escape(documents.pop(0))}$")
-                words = self._new_command()
+                if not in_brackets:
+                    pipeline = pipeline if separator == "|" else len(self.commands)
+                    words = self._new_command()
             else:
                 word = self._word(depth, closer)
                 word.redirect, word.called = redirect, separator == "&"
                 if redirect in ("<<", "<<-"):
                     documents.append(word.text)
                 words.append(word)
+                in_brackets = word.text == "[[" or (in_brackets and word.text != "]]")
                 redirect = separator = ""
 
     def _new_command(self) -> list[Word]:
@@ -124,7 +133,7 @@ class _Scanner:
             self.at, name = match.end(), match[1] or match[2]
         elif quote == "'":
             return ""
-        elif match := _BRACES.match(source, start):
+        elif match := _OPAQUE.match(source, start):
             self.at = match.end()
         elif source.startswith("$(", start):
             self.at += 2
