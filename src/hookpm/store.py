@@ -94,9 +94,9 @@ class Store:
         """Safe beside running commands: they fetch again what they miss."""
         import shutil
 
-        def skip_raced(_function: object, _path: str, caught: Any) -> None:
+        def skip_raced(_function: object, path: str, caught: Any) -> None:
             if caught[1].errno not in (errno.ENOENT, errno.ENOTEMPTY):
-                raise caught[1]
+                raise OSError(caught[1].errno, caught[1].strerror, path)
 
         for bucket in self._buckets():
             shutil.rmtree(bucket, onerror=skip_raced)

@@ -64,6 +64,7 @@ def test_a_well_known_registry_needs_only_its_name(lab):
         (["add", "builtin", "--index", "x"], 1, "not 'builtin'"),
         (["add", "a", "--index", "x", "--git", "y"], 2, "cannot be combined"),
         (["add", "a", "--index", "http://example.test", "--offline"], 1, "https://"),
+        (["add", "a", "--index", "https://[bad"], 1, "no valid host or port"),
         (["remove", "a"], 1, "no registry named 'a'"),
     ],
 )

@@ -50,6 +50,13 @@ def test_a_published_version_never_changes_and_a_refusal_publishes_nothing(lab, 
     assert snapshot(index) == before
 
 
+def test_an_index_to_publish_to_is_a_folder(lab):
+    package = write(lab.root / "fmt", shell_package("fmt"))
+    lab.hookpm("publish", package, "--index", "https://example.test/index", code=2)
+    assert "inside" in lab.hookpm("publish", package, "--index", package / "i", code=1).stderr
+    assert snapshot(lab.repo) == {}
+
+
 def test_the_catalogue_shows_the_newest_final_release_that_is_not_yanked(lab, index, publish):
     for version in ("1.10.0", "1.9.0", "2.0.0rc1"):
         publish("fmt", version)

@@ -1,5 +1,6 @@
 """`publish` and `yank`."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -7,8 +8,18 @@ import typer
 
 from hookpm.cli import options, output
 
+
+def _folder(path: Path) -> Path:
+    if re.match(r"\w{2,}:", str(path)):
+        raise typer.BadParameter("give a folder on this machine, then copy it to the server.")
+    return path
+
+
 IndexFolder = Annotated[
-    Path, typer.Option("--index", metavar="DIR", help="The index's folder.", show_default=False)
+    Path,
+    typer.Option(
+        "--index", metavar="DIR", help="The index's folder.", file_okay=False, callback=_folder
+    ),
 ]
 Key = Annotated[
     Path | None,

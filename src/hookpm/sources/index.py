@@ -84,9 +84,10 @@ class Index:
         elif not self._checked:
             data = self.files.read(index.CONFIG, index.MAX_FILE_BYTES)
             if data is None:
+                token = ", and its token: some servers hide what is private"
                 raise HookpmError(
                     f"{self.files.location} is not a hookpm index: it has no {index.CONFIG}.",
-                    "Check its location, and its token: some servers hide what is private.",
+                    f"Check its location{token if urls.is_web(self.files.location) else ''}.",
                 )
             index.read_object(data, self._place(index.CONFIG))
             self._checked = True

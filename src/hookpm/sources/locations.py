@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from hookpm.errors import HookpmError
 from hookpm.formats import urls
@@ -40,7 +41,18 @@ def check_index_location(location: str) -> str:
             "An index must be an https:// URL or a folder.",
             "Use https://. Plain http:// is accepted only for localhost.",
         )
+    if urls.is_web(location) and not _has_server(location):
+        hint = "Write one such as https://hooks.example.com/index."
+        raise HookpmError("The index's URL has no valid host or port.", hint)
     return location
+
+
+def _has_server(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and " " not in parts.netloc and parts.port != 0
+    except ValueError:
+        return False
 
 
 def is_remote(location: str) -> bool:

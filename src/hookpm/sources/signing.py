@@ -37,7 +37,7 @@ class Root(NamedTuple):
 def public_key(text: str) -> str:
     """The key without its comment, which is often an address."""
     if not (match := _PUBLIC_KEY.fullmatch(text.strip())):
-        hint = "Give the content of its .pub file, such as 'ssh-ed25519 AAAA...'."
+        hint = "It looks like 'ssh-ed25519 AAAA...'. --key also takes the path of a .pub file."
         raise HookpmError("The registry's key is not an SSH public key.", hint)
     return match[1]
 
