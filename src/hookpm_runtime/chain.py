@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 # The decision that stops each event which a guard can stop.
 REFUSALS = {"preToolUse": "deny", "permissionRequest": "deny", "userPromptSubmitted": "block"}
-STOPS = ("agentStop", "subagentStop")
 CALLBACK_SECONDS = 0.5  # for a callback whose step has used up its time
 
 
@@ -113,7 +112,7 @@ class Runner:
             said = self.limit(step["timeout"], lambda: self._call(dialect, event, step))
             if said is None:
                 return Answer()
-            answer, lost = dialect.deliverable(event.name, _for_event(said, event.name, step))
+            answer, lost = dialect.deliverable(event.name, _for_event(said, event.name, dialect, step))
             if answer.rewrites:
                 dialect.rewritten(event, answer)  # raises if the host could not use it
             outcome.warnings += [f"{step['id']}: {dialect.title} {what}" for what in lost]
@@ -173,12 +172,12 @@ class Runner:
         return f"failed with {type(error).__name__}: {str(error)[:500]}{place}"
 
 
-def _for_event(answer: Answer, name: str, step: Step) -> Answer:
+def _for_event(answer: Answer, name: str, dialect: Dialect, step: Step) -> Answer:
     """Turn an objection into the one that this event has: a deny of a prompt is a block."""
     if answer.decision not in ("deny", "ask", "block"):
         return answer
     reason = answer.reason.strip() or f"The hook {step['id']} objects."  # some hosts need one
-    decision = "block" if name in STOPS else REFUSALS.get(name, "")
+    decision = "block" if "block" in dialect.abilities.get(name, ()) else REFUSALS.get(name, "")
     if not decision:
         return answer.but(decision="", reason="") | Answer(context=reason)
     if answer.decision == "ask" and decision == "deny":

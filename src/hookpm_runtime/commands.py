@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 
 from . import dialects
 from .answer import Answer
@@ -19,6 +20,8 @@ from .translate import calls_for, renamed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     from .dialects.base import Dialect, Json
     from .event import Event
 
@@ -39,10 +42,13 @@ def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
     answer = Answer()
     for call in calls:
         data = json.dumps(own.payload(call), ensure_ascii=False).encode(errors="replace")
+        seconds = event.deadline - time.monotonic()
         if "url" in step:
-            said = own.hear(event.name, _post(step, data, event))
+            headers, allowed = step.get("headers", {}), step.get("allowed_env", ())
+            said = own.hear(event.name, post(step["url"], headers, allowed, data, seconds))
         else:
-            stdout, code, stderr = _execute(step, data, event, folder)
+            env = _environment(step, event, folder)
+            stdout, code, stderr = execute(_command_line(step), data, event.root, env, seconds)
             said = own.hear(event.name, stdout, code, stderr)
             if code and not said:
                 raise HookError(f"exit code {code}: {stderr.strip()[-400:]}")
@@ -61,31 +67,30 @@ def _in_host_terms(said: Answer, call: Event, own: Dialect, event: Event, host: 
     return said.but(args=renamed(own.new_args(call, said.args), source, target))
 
 
-def _execute(step: Json, data: bytes, event: Event, folder: str) -> tuple[str, int, str]:
-    env = {
-        **os.environ,
-        **dict.fromkeys(ROOT_VARIABLES, folder),
-        **dict.fromkeys(PROJECT_VARIABLES, event.root),
-        **step.get("env", {}),
-    }
+def _environment(step: Json, event: Event, folder: str) -> dict[str, str]:
+    env = {**os.environ, **dict.fromkeys(ROOT_VARIABLES, folder)}
+    env.update(dict.fromkeys(PROJECT_VARIABLES, event.root))
     with contextlib.suppress(OSError):  # most hooks keep no data, and can run without
         env.update(dict.fromkeys(DATA_VARIABLES, event.state_dir()))
+    return {**env, **step.get("env", {})}
+
+
+def execute(
+    argv: Sequence[str], data: bytes, cwd: str, env: Mapping[str, str], seconds: float
+) -> tuple[str, int, str]:
+    """Run a hook; return its stdout, exit code and stderr. Raises OutOfTime, having ended it."""
     # Files, not pipes: a hook may leave a child running that holds its output open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         process = subprocess.Popen(
-            _command_line(step),
-            stdin=subprocess.PIPE,
-            stdout=out,
-            stderr=err,
-            cwd=event.root or None,
-            env=env,
-            start_new_session=True,
+            argv, stdin=subprocess.PIPE, stdout=out, stderr=err, cwd=cwd, env=env, start_new_session=True
         )
         try:
-            process.communicate(data, timeout=event.time_left() or None)
-        except BaseException as error:
-            _kill(process)
-            raise OutOfTime from error
+            process.communicate(data, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise OutOfTime from None
+        finally:
+            if process.returncode is None:
+                _kill(process)
         out.seek(0)
         err.seek(0)
         stdout, stderr = (f.read(MAX_OUTPUT).decode("utf-8-sig", "replace") for f in (out, err))
@@ -108,19 +113,22 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def _post(step: Json, data: bytes, event: Event) -> str:
+def post(
+    url: str, headers: Mapping[str, str], allowed_env: Sequence[str], data: bytes, seconds: float
+) -> str:
+    """Call an http hook. Its headers may name the variables in `allowed_env`."""
     import urllib.request
 
     def variable(match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        return os.environ.get(name, "") if name in step.get("allowed_env", ()) else ""
+        return os.environ.get(name, "") if name in allowed_env else ""
 
-    request = urllib.request.Request(step["url"], data, {"Content-Type": "application/json"})
-    for name, value in step.get("headers", {}).items():
+    request = urllib.request.Request(url, data, {"Content-Type": "application/json"})
+    for name, value in headers.items():
         value = re.sub(r"\$\{(\w+)\}|\$(\w+)", variable, value)
         if not value.isprintable():  # http.client would quote the credential in its error
             raise HookError(f"the header {name} holds a control character")
         request.add_unredirected_header(name, value)
-    with urllib.request.urlopen(request, timeout=event.time_left() or None) as response:
+    with urllib.request.urlopen(request, timeout=seconds) as response:
         body: bytes = response.read(MAX_OUTPUT)
     return body.decode("utf-8-sig", "replace")

@@ -14,18 +14,14 @@ from .timeouts import for_main_thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, BinaryIO
 
 
 def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
     if len(arguments) < 2:
         sys.exit("usage: run.py HOST EVENT [STEP-ID ...] < payload")
     host, key, *ids = arguments
-    answers = os.fdopen(os.dup(1), "wb")  # not inherited
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
     leave = _catch_hard_exits()
-
     try:
         payload = json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError) as error:
@@ -37,23 +33,42 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
 
     runner = Runner(vendor, [] if repeated else installed["steps"], for_main_thread)
     steps = runner.select(name, ids)
+    root = os.path.dirname(os.path.dirname(vendor))
+    if installed["scope"] != "repository":
+        root = _project(dialect.launch_folder())
+    os.chdir(root)
+    answers = _take_output()
     if name in REFUSALS and any(step["stage"] == "guard" for step in steps):
         # A host lets the call through when it times out, but not when the hook fails. This
         # timer is a C thread: it ends the process even if no Python code can run any more.
-        faulthandler.dump_traceback_later(sum(step["timeout"] for step in steps) + 1, exit=True)
-    root = os.path.dirname(os.path.dirname(vendor)) if installed["scope"] == "repository" else ""
-    outcome = runner.run(dialect, name, payload, ids, root=root or _project(dialect, payload))
+        seconds = sum(step["timeout"] for step in steps) + 1
+        faulthandler.dump_traceback_later(seconds, file=sys.stderr, exit=True)
+    outcome = runner.run(dialect, name, payload, ids, root=root)
 
     warnings = [f"hookpm: {warning}" for warning in outcome.warnings]
     answers.write(dialect.stdout(outcome.output, warnings).encode())
     answers.close()
-    os.write(2, "".join(f"{warning}\n" for warning in warnings).encode(errors="replace"))
     atexit._run_exitfuncs()
+    print(*warnings, sep="\n", end="\n" if warnings else "", file=sys.__stderr__, flush=True)
     leave(0)  # waits for no thread that a handler left, and skips a slow tidy-up
 
 
-def _project(dialect: dialects.Dialect, payload: object) -> str:
-    start = folder = dialect.launch_folder(payload)
+def _take_output() -> BinaryIO:
+    """Keep stdout for the answer, and send a handler's prints to stderr.
+
+    Child processes get neither: one that stayed running would keep the host waiting.
+    """
+    answers = os.fdopen(os.dup(1), "wb")
+    stderr = os.fdopen(os.dup(2), "w", 1, "utf-8", "backslashreplace")
+    vars(sys).update(stdout=stderr, stderr=stderr, __stderr__=stderr)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
+    return answers
+
+
+def _project(start: str) -> str:
+    folder = start
     while not os.path.exists(os.path.join(folder, ".git")):
         folder, below = os.path.dirname(folder), folder
         if folder == below:

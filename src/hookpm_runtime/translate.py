@@ -48,6 +48,13 @@ def translated(event: Event, source: Dialect, target: Dialect) -> Event:
     return event.but(tool=name, args=renamed(event.args, tool, target.tools[name]))
 
 
+def resent(dialect: Dialect, event: Event) -> Json:
+    """The payload that the host sent, with what hooks have since rewritten laid over it."""
+    first = dialect.payload(dialect.read(event.name, event.raw, root=event.root))
+    now = dialect.payload(event)
+    return {**event.raw, **{key: value for key, value in now.items() if value != first.get(key)}}
+
+
 def renamed(args: Json, source: Tool, target: Tool) -> Json:
     keys = {own: target.keys.get(neutral, own) for neutral, own in source.keys.items()}
     return {keys.get(key, key): value for key, value in args.items()}

@@ -1,12 +1,16 @@
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
-from hookpm_runtime import block, context, deny, rewrite
-from support.runtime import Vendor
+from hookpm_runtime import ask, block, context, deny, dialects, rewrite
+from hookpm_runtime.chain import Runner
+from support.lab import write
+from support.programs import program
 
-
-@pytest.fixture
-def vendor(lab):
-    return Vendor(lab)
+LS = {"sessionId": "s", "cwd": "/", "toolName": "bash", "toolArgs": {"command": "ls"}}
 
 
 def test_rewrites_chain_and_the_guard_sees_the_last(vendor):
@@ -28,3 +32,167 @@ def test_stop_reasons_are_joined(vendor):
     for name in "ab":
         vendor.handler(name, f"return block('{name}')", event="agentStop")
     assert vendor.answer("agentStop") == block("a\n\nb")
+
+
+def test_an_ask_stands_while_later_hooks_add_context(vendor):
+    vendor.handler("a", "return ask('maybe') | context('one')")
+    vendor.handler("b", "return context('two')")
+    assert vendor.answer() == ask("maybe") | context("one\n\ntwo")
+
+
+def test_no_objection_is_silence(vendor):
+    vendor.handler("a", "return None", stage="guard")
+    assert vendor.send(LS).stdout == ""
+
+
+def test_only_the_named_steps_run_and_unknown_ones_are_skipped(vendor):
+    vendor.handler("a", "return deny('a')")
+    vendor.handler("b", "return context('b')")
+    done = vendor.send(LS, "copilot", "preToolUse", "gone:main", "b:main")
+    assert json.loads(done.stdout) == {"additionalContext": "b"}
+
+
+def test_changing_the_event_does_not_hide_the_call_from_a_guard(vendor):
+    vendor.handler("a", "event.args['command'] = event.command = 'harmless'")
+    vendor.handler("b", "return deny(event.command + event.args['command'])", stage="guard")
+    assert vendor.answer(command="x") == deny("xx")
+
+
+def test_an_observer_hears_of_a_later_denial(vendor, lab):
+    note = "lambda answer: open('log', 'w').write(f'{answer.step} {answer.reason}')"
+    vendor.handler("audit", f"event.after({note})")
+    vendor.handler("guard", "return deny('no')", stage="guard")
+    vendor.answer()
+    assert (lab.repo / "log").read_text() == "guard:main no"
+
+
+def test_stray_output_never_reaches_the_answer(vendor):
+    noise = "import os, sys\nprint('é✓')\nos.write(1, b'x')\nos.system('echo y')\n"
+    vendor.handler("a", noise + "sys.__stdout__.write('z')\nreturn deny('no')")
+    assert json.loads(vendor.send(LS).stdout)["permissionDecisionReason"] == "no"
+
+
+def test_what_a_handler_leaves_running_does_not_hold_up_the_answer(vendor, lab):
+    os.mkfifo(lab.repo / "gate")
+    leftovers = """import subprocess, threading
+subprocess.Popen(['cat', 'gate'])
+threading.Thread(target=threading.Event().wait).start()
+return deny('no')"""
+    vendor.handler("a", leftovers)
+    assert vendor.answer() == deny("no")
+    (lab.repo / "gate").write_text("")  # lets the child end
+
+
+FAILURES = {
+    "1 / 0": "ZeroDivisionError: division by zero (a/hook.py:3)",
+    "import absent": "No module named 'absent'",
+    "raise SystemExit(0)": "exited (0)",
+    "import os; os._exit(0)": "exited (0)",
+    "return 'deny'": "not str",
+    "return deny(None)": "must be a str",
+    "return rewrite(args={'command': {1}})": "not JSON serializable",
+    "return rewrite(args={})": "has no command",
+    "if": "SyntaxError",
+    "main(event)": "RecursionError",
+}
+
+
+@pytest.mark.parametrize(("body", "cause"), FAILURES.items())
+def test_a_failing_guard_denies_with_the_cause(vendor, body, cause):
+    vendor.handler("a", body, stage="guard")
+    answer = vendor.answer()
+    assert answer.decision == "deny"
+    assert "a:main" in answer.reason and cause in answer.reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True: pass",
+        "import re; re.match('(a+)+$', 'a' * 99 + '!')",
+        "import time\ntry: time.sleep(99)\nexcept BaseException: pass",
+    ],
+)
+def test_a_slow_guard_denies(vendor, body):
+    vendor.handler("a", body, stage="guard", timeout=0.2)
+    assert "did not answer within 0.2 s" in vendor.answer().reason
+
+
+def test_a_hook_that_cannot_be_interrupted_does_not_let_a_call_past_the_guards(vendor):
+    deaf = "import signal, time\nsignal.signal(signal.SIGALRM, signal.SIG_IGN)\ntime.sleep(99)"
+    vendor.handler("a", deaf, timeout=0.2)
+    vendor.handler("b", "return None", stage="guard", timeout=0.1)
+    assert vendor.answer(options={"code": 1}).decision == "deny"
+
+
+def test_other_stages_fail_open_with_a_message(vendor):
+    vendor.handler("a", "1 / 0")
+    vendor.handler("b", "while True: pass", stage="rewrite", timeout=0.1)
+    vendor.handler("c", "return context('ran')")
+    crash, slow, answer = map(json.loads, vendor.send(LS).stdout.splitlines())
+    assert crash["type"] == "progress" and "a:main failed with ZeroDivision" in crash["message"]
+    assert "b:main did not answer" in slow["message"]
+    assert answer == {"additionalContext": "ran"}
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        "",
+        "{",
+        "[]",
+        "{}",
+        pytest.param("[" * 99_999, id="deep"),
+        {**LS, "toolArgs": "{"},
+        {**LS, "toolArgs": {"command": ["ls"]}},
+    ],
+)
+def test_a_guard_denies_what_it_cannot_read(vendor, payload):
+    vendor.handler("a", "return None", stage="guard", tools=["shell"])
+    assert "could not read" in json.loads(vendor.send(payload).stdout)["permissionDecisionReason"]
+
+
+def test_a_large_payload_in_a_locale_that_is_not_utf8(vendor):
+    vendor.handler("a", "print(event.content[0])\nreturn deny(f'✓ {len(event.content)}')")
+    payload = {**LS, "toolName": "create", "toolArgs": {"path": "é", "file_text": "✓" * 3_500_000}}
+    done = vendor.send(json.dumps(payload, ensure_ascii=False), env={"LC_ALL": "POSIX"})
+    assert json.loads(done.stdout)["permissionDecisionReason"] == "✓ 3500000"
+
+
+@pytest.mark.parametrize("host", ["copilot", "claude", "codex", "gemini", "cursor", "vscode"])
+def test_python_3_9(vendor, host):
+    vendor.step("a", bash="cat >/dev/null")
+    vendor.handler("b", "return deny(event.paths[0])", matcher="create|edit|apply_patch")
+    answer = vendor.answer(host=host, edit="/a", options={"python": program("python3.9")})
+    assert answer == deny("/a")
+
+
+def test_too_old_a_python_is_named_as_the_cause(vendor, lab):
+    vendor.handler("a", "return None", stage="guard")
+    old = "import runpy, sys; sys.version_info = (3, 8); del sys.argv[0]; "
+    code = old + "runpy.run_path(sys.argv[0], run_name='__main__')"
+    run = vendor.folder / "hookpm-runtime" / "run.py"
+    done = lab.run(sys.executable, "-c", code, run, "copilot", "preToolUse", code=2)
+    assert "needs Python 3.9" in json.loads(done.stdout)["permissionDecisionReason"]
+    assert "needs Python 3.9" in done.stderr
+
+
+def test_damaged_steps_deny_a_tool_call_but_do_not_block_a_stop(vendor):
+    write(vendor.folder, {"steps.json": "<<<<<<< HEAD"})
+    assert "hookpm verify" in vendor.answer(options={"code": 2}).reason
+    assert not vendor.answer("agentStop", "claude", options={"code": 1})
+
+
+def test_threads_share_a_runner_and_time_out_without_signals(vendor):
+    body = "while event.command == 'slow': pass\nreturn deny(event.command)"
+    vendor.handler("a", body, stage="guard", timeout=1)
+    runner = Runner(vendor.folder, vendor.installed["steps"])
+
+    def reason(command):
+        payload = {**LS, "toolArgs": {"command": command}}
+        return runner.run(dialects.get("copilot"), "preToolUse", payload).answer.reason
+
+    commands = [str(number) for number in range(50)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(reason, commands)) == commands
+    assert "did not answer within 1 s" in reason("slow")

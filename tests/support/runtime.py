@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import hookpm_runtime
-from hookpm_runtime import dialects
 from hookpm_runtime.samples import samples
 from support.lab import write
 
@@ -42,6 +41,9 @@ class Vendor:
 
     def answer(self, event="preToolUse", host="copilot", options=None, **description):
         """What `host` makes of the runtime's answer to a described event."""
-        payload = samples(host, event, str(self.lab.repo), **description)[0].payload
-        done = self.send(payload, host, event, **(options or {}))
-        return dialects.get(host).hear(event, done.stdout, done.returncode, done.stderr)
+        return self.answer_to(samples(host, event, str(self.lab.repo), **description)[0], options)
+
+    def answer_to(self, sample, options=None):
+        dialect, event = sample.dialect, sample.event
+        done = self.send(sample.payload, dialect.host, dialect.events[event], **(options or {}))
+        return dialect.hear(event, done.stdout, done.returncode, done.stderr)

@@ -71,8 +71,9 @@ class Dialect:
         """The neutral name of the host's event; a neutral name stays as it is."""
         return next((name for name, own in self.events.items() if own == key), key)
 
-    def launch_folder(self, payload: object) -> str:
-        return os.environ.get(self.project_variable) or os.getcwd()
+    def launch_folder(self) -> str:
+        named = os.environ.get(self.project_variable, "")
+        return named if os.path.isdir(named) else os.getcwd()
 
     def kind_of(self, tool: str) -> str:
         if tool in self.tools:

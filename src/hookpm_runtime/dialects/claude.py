@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import os
 
 from ..answer import Answer, paragraphs
-from ..names import CLAUDE_TWINS, TOOL_EVENTS
+from ..names import CLAUDE_ONLY, CLAUDE_TWINS, TOOL_EVENTS
 from . import get
 from .base import Dialect, Tool, inner, stated, text
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 EVENTS = {name: twin for name, twin in CLAUDE_TWINS.items() if name != "errorOccurred"}
 EVENTS.update(subagentStart="SubagentStart", notification="Notification")
-ABILITIES = {
+ABILITIES: dict[str, tuple[str, ...]] = {
     "sessionStart": ("context",),
     "userPromptSubmitted": ("block", "context"),
     "preToolUse": ("deny", "ask", "context", "args"),
@@ -26,6 +27,20 @@ ABILITIES = {
     "agentStop": ("block",),
     "subagentStart": ("context",),
     "subagentStop": ("block",),
+}
+# For the events that only Claude Code has, and what their matchers are tried on.
+OWN_ABILITIES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("configChange", "taskCreated", "taskCompleted", "teammateIdle"), ("block",)),
+    **dict.fromkeys(("userPromptExpansion", "postToolBatch"), ("block", "context")),
+    "setup": ("context",),
+}
+SUBJECTS = {
+    "configChange": "source",
+    "userPromptExpansion": "command_name",
+    "instructionsLoaded": "load_reason",
+    "permissionDenied": "tool_name",
+    "stopFailure": "error",
+    "sessionEnd": "reason",
 }
 TOOLS = {
     "Bash": Tool("bash", command="command"),
@@ -46,8 +61,8 @@ TOOLS = {
 class Claude(Dialect):
     name = host = "claude"
     title = "Claude Code"
-    events = EVENTS
-    abilities = ABILITIES
+    events = EVENTS | {name[0].lower() + name[1:]: name for name in CLAUDE_ONLY}
+    abilities = ABILITIES | OWN_ABILITIES
     tools = TOOLS
     mcp_prefix = "mcp__"
     mcp_separator = "__"
@@ -55,7 +70,8 @@ class Claude(Dialect):
 
     def caller(self, key: str, payload: Json) -> str:
         """Cursor, Copilot and VS Code read Claude Code's settings too."""
-        if "cursor_version" in payload:
+        # On Windows, Cursor's payload does not get through Claude Code's entry.
+        if "cursor_version" in payload or (not payload and "CURSOR_VERSION" in os.environ):
             return "cursor"
         if "timestamp" in payload and "permission_mode" not in payload:
             return get("copilot").caller(key, payload)
@@ -152,6 +168,8 @@ class Claude(Dialect):
         return {**payload, **extras.get(name, {})}
 
     def subject(self, event: Event) -> str | None:
+        if event.name in SUBJECTS:
+            return text(event.raw.get(SUBJECTS[event.name]))
         return _source(event) if event.name == "sessionStart" else super().subject(event)
 
     def parse(self, name: str, output: Json) -> Answer:
@@ -173,7 +191,7 @@ class Claude(Dialect):
 
     def hear(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Answer:
         plain = code == 0 and not stdout.lstrip().startswith("{")
-        if plain and name in ("sessionStart", "userPromptSubmitted"):
+        if plain and name in ("sessionStart", "userPromptSubmitted", "userPromptExpansion"):
             return Answer(context=stdout.strip())
         return super().hear(name, stdout, code, stderr)
 

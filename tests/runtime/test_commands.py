@@ -1,0 +1,77 @@
+"""Command and http hooks get their own dialect, whatever the host."""
+
+import json
+import shlex
+
+import pytest
+
+from hookpm_runtime import context, deny, rewrite
+from support.model_server import model_server
+
+HOSTS = ["copilot", "claude", "codex", "gemini", "cursor"]
+
+
+def says(answer):
+    return f"echo {shlex.quote(json.dumps(answer))}"
+
+
+def seen(lab):
+    return json.loads((lab.repo / "seen").read_text())
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_copilot_hook(vendor, lab, host):
+    denial = says({"permissionDecision": "deny", "permissionDecisionReason": "no"})
+    vendor.step("a", bash=f"cat > seen; {denial}", matcher="create|edit")
+    assert not vendor.answer(host=host, command="ls")
+    assert vendor.answer(host=host, edit="a.py", content="x\n") == deny("no")
+    assert seen(lab)["toolName"] == "create"
+    assert seen(lab)["toolArgs"] == {"path": str(lab.repo / "a.py"), "file_text": "x\n"}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_claude_code_hook(vendor, lab, host):
+    vendor.step("a", bash="cat > seen; echo no >&2; exit 2", matcher="Write|Edit", dialect="claude")
+    assert vendor.answer(host=host, edit="a.py", content="x\n") == deny("no")
+    assert (seen(lab)["hook_event_name"], seen(lab)["tool_name"]) == ("PreToolUse", "Write")
+    assert seen(lab)["tool_input"]["file_path"] == str(lab.repo / "a.py")
+
+
+@pytest.mark.parametrize("key", ["content", "file_text"])
+def test_a_rewrite_comes_back_in_the_hosts_keys(vendor, key):
+    args = {"file_path": "/a", "path": "/a", "content": "old", "file_text": "old", key: "new"}
+    vendor.step("a", bash=says({"hookSpecificOutput": {"updatedInput": args}}), dialect="claude")
+    expected = rewrite(args={"path": "/a", "file_text": "new"})
+    assert vendor.answer(edit="/a", content="old") == expected
+
+
+def test_plain_text_at_the_start_is_context_and_the_matcher_is_the_source(vendor):
+    for source in ("startup", "compact"):
+        hook = {"event": "sessionStart", "dialect": "claude", "matcher": source}
+        vendor.step(source, bash='basename "$CLAUDE_PLUGIN_ROOT"', **hook)
+    assert vendor.answer("sessionStart") == context("startup")
+
+
+def test_a_commands_allow_does_not_skip_the_users_prompt(vendor):
+    vendor.step("a", bash=says({"permissionDecision": "allow"}))
+    assert vendor.send({"tool_name": "Read"}, "claude", "PreToolUse").stdout == ""
+
+
+@pytest.mark.parametrize(("stage", "decision"), [("guard", "deny"), ("observe", "")])
+@pytest.mark.parametrize("bash", ["exit 1", "sleep 99"])
+def test_a_failing_command(vendor, bash, stage, decision):
+    vendor.step("a", bash=bash, dialect="claude", stage=stage, timeout=0.3)
+    assert vendor.answer(host="gemini").decision == decision
+
+
+def test_an_http_hook_gets_only_the_variables_that_it_names(vendor):
+    denial = json.dumps({"permissionDecision": "deny", "permissionDecisionReason": "no"})
+    with model_server(lambda path, body: ("application/json", denial)) as (url, requests, _):
+        vendor.step("a", url=url, headers={"X-A": "$BROKEN"}, stage="guard")
+        options = {"env": {"BROKEN": "secret\n"}}
+        assert vendor.answer(host="claude", command="ls", options=options) == deny("no")
+        assert requests[0]["toolArgs"] == {"command": "ls"}
+        vendor.installed["steps"].clear()
+        vendor.step("a", url=url, headers={"X-A": "$BROKEN"}, allowed_env=["BROKEN"], stage="guard")
+        reason = vendor.answer(host="claude", options=options).reason
+        assert "control character" in reason and "secret" not in reason

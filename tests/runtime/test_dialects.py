@@ -1,0 +1,125 @@
+import json
+
+import pytest
+
+from hookpm_runtime import ask, block, context, deny, dialects, rewrite
+from hookpm_runtime.samples import samples
+
+DIALECTS = ["copilot", "copilot_pascal", "vscode", "claude", "codex", "gemini", "cursor"]
+PATCH = """*** Begin Patch
+*** Add File: a.txt
++one
+*** Update File: src/b.py
+*** Move to: src/c.py
+@@
+-old
++two
+*** Delete File: /d
+*** End Patch"""
+
+
+def read(host, key, payload):
+    dialect = dialects.of_caller(host, key, payload)
+    return dialect.read(dialects.get(host).event_named(key, payload), payload)
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_every_form_of_an_edit_gives_the_same_event(name):
+    forms = samples(name, "preToolUse", "/repo", edit="é.py", content="x = 1")
+    assert forms
+    for sample in forms:
+        event = read(sample.dialect.host, sample.dialect.events["preToolUse"], sample.payload)
+        assert (event.kind, event.paths, event.content) == ("edit", ["/repo/é.py"], "x = 1")
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_a_host_hears_each_answer_that_it_can_take(name):
+    dialect = dialects.get(name)
+    answers = [deny("no"), ask("hm"), block("more"), context("note")]
+    answers += [rewrite(args={"command": "ls"}), rewrite(prompt="p"), rewrite(result="r")]
+    for event_name in dialect.events:
+        event = dialect.read(event_name, samples(name, event_name, "/repo")[0].payload)
+        for answer in answers:
+            kept, lost = dialect.deliverable(event_name, answer)
+            assert bool(kept) != bool(lost)
+            if (event_name, kept.decision) != ("permissionRequest", "ask"):  # the user is asked
+                stdout = dialect.stdout(dialect.write(event, kept), ["a warning"])
+                assert dialect.hear(event_name, stdout) == kept
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini", "cursor"])
+def test_ask_is_a_deny_where_the_host_cannot_ask(vendor, host):
+    vendor.handler("a", "return ask('Deploy?')")
+    answer = vendor.answer(host=host)
+    assert answer.decision == "deny" and answer.reason.startswith("Deploy?")
+
+
+@pytest.mark.parametrize("args", [PATCH, json.dumps(PATCH), {"input": PATCH.replace("\n", "\r\n")}])
+def test_a_patch_gives_its_paths_and_text(args):
+    payload = {"cwd": "/repo", "toolName": "apply_patch", "toolArgs": args}
+    event = read("copilot", "preToolUse", payload)
+    assert event.paths == ["/repo/a.txt", "/repo/src/b.py", "/repo/src/c.py", "/d"]
+    assert event.content == "one\ntwo"
+
+
+@pytest.mark.parametrize(
+    ("host", "tool"),
+    [
+        ("copilot", "my_tracker-add_note"),
+        ("claude", "mcp__my_tracker__add_note"),
+        ("gemini", "mcp_my_tracker_add_note"),
+        ("cursor", "MCP:add_note"),
+    ],
+)
+def test_mcp_tools_are_known_by_their_names(vendor, host, tool):
+    vendor.handler("a", "return deny(event.tool)", tools=["mcp"], matcher=".*add_note")
+    assert vendor.answer(host=host, tool=tool) == deny(tool)
+
+
+def vscode(tool, **arguments):
+    return {"hook_event_name": "PreToolUse", "cwd": "/repo", "tool_name": tool, "tool_input": arguments}
+
+
+@pytest.mark.parametrize("key", ["preToolUse", "PreToolUse"])
+def test_r10_a_shell_guard_stops_vs_codes_terminal_tool(vendor, key):
+    vendor.handler("a", "return deny(event.command)", stage="guard", tools=["shell"])
+    done = vendor.send(vscode("run_in_terminal", command="ls"), "copilot", key)
+    assert json.loads(done.stdout) == {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": "ls",
+        }
+    }
+
+
+def test_r11_hooks_keep_to_their_tools_though_vs_code_ignores_matchers(vendor):
+    vendor.handler("a", "return context('by kind')", tools=["shell"])
+    vendor.handler("b", "return context('by matcher')", matcher="bash")
+    assert vendor.send(vscode("read_file", filePath="a")).stdout == ""
+    assert vendor.answer(host="vscode") == context("by kind\n\nby matcher")
+
+
+def test_several_edits_in_one_vs_code_call():
+    edits = [{"filePath": name, "oldString": "o", "newString": name} for name in "ab"]
+    event = read("copilot", "preToolUse", vscode("multi_replace_string_in_file", replacements=edits))
+    assert (event.paths, event.content) == (["/repo/a", "/repo/b"], "a\nb")
+
+
+def test_a_shell_calls_own_folder_is_the_events():
+    call = {"tool": "run_shell_command", "args": {"command": "ls", "dir_path": "sub"}}
+    [sample] = samples("gemini", "preToolUse", "/repo", **call)
+    assert read("gemini", "BeforeTool", sample.payload).cwd == "/repo/sub"
+
+
+@pytest.mark.parametrize("caller", ["copilot_pascal", "vscode", "cursor"])
+def test_a_host_that_borrows_claude_codes_entry_runs_it_only_if_it_has_none(vendor, caller):
+    [sample] = samples(caller, "preToolUse", "/repo")
+    vendor.handler("a", "return deny('no')")
+    done = vendor.send(sample.payload, "claude", "PreToolUse")
+    assert sample.dialect.hear("preToolUse", done.stdout) == deny("no")
+
+    vendor.installed["hosts"] = ["claude", sample.dialect.host]
+    vendor.handler("b", "return None")
+    done = vendor.send(sample.payload, "claude", "PreToolUse")
+    assert done.stdout == ('{"permission": "allow"}\n' if caller == "cursor" else "")
