@@ -112,7 +112,9 @@ class Runner:
             said = self.limit(step["timeout"], lambda: self._call(dialect, event, step))
             if said is None:
                 return Answer()
-            answer, lost = dialect.deliverable(event.name, _for_event(said, event.name, dialect, step))
+            answer, lost = dialect.deliverable(
+                event.name, _for_event(said, event.name, dialect, step)
+            )
             if answer.rewrites:
                 dialect.rewritten(event, answer)  # raises if the host could not use it
             outcome.warnings += [f"{step['id']}: {dialect.title} {what}" for what in lost]

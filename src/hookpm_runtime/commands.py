@@ -37,6 +37,8 @@ class HookError(Exception):
 
 def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
     """The hook's answer in the host's terms, or None if its matcher passes over the event."""
+    if "url" not in step and "bash" not in step and os.name != "nt":
+        return None  # as on Copilot, a hook with only a PowerShell form is for Windows
     own = dialects.of_step(step)
     calls = calls_for(step, host, event, own)
     answer = Answer()
@@ -82,7 +84,13 @@ def execute(
     # Files, not pipes: a hook may leave a child running that holds its output open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         process = subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=out, stderr=err, cwd=cwd, env=env, start_new_session=True
+            argv,
+            stdin=subprocess.PIPE,
+            stdout=out,
+            stderr=err,
+            cwd=cwd,
+            env=env,
+            start_new_session=True,
         )
         try:
             process.communicate(data, timeout=seconds)

@@ -48,7 +48,7 @@ COPILOT_TOOLS = {
     "read": "view",
     "search": "grep|rg|glob",
     "web": "web_fetch|web_search",
-    "mcp": ".+-.+",
+    "mcp": ".+[-/].+",  # server-tool; on permissionRequest, server/tool
 }
 CLAUDE_TOOLS = {
     "shell": "Bash",

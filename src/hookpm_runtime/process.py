@@ -49,7 +49,10 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
     answers.write(dialect.stdout(outcome.output, warnings).encode())
     answers.close()
     atexit._run_exitfuncs()
-    print(*warnings, sep="\n", end="\n" if warnings else "", file=sys.__stderr__, flush=True)
+    if os.environ.get("HOOKPM_TRACE"):  # for `hookpm run`
+        traces = ({**vars(ran), "answer": vars(ran.answer)} for ran in outcome.ran)
+        warnings += [f"hookpm-trace {json.dumps(trace)}" for trace in traces]
+    print(*(f"{line}\n" for line in warnings), sep="", end="", file=sys.__stderr__, flush=True)
     leave(0)  # waits for no thread that a handler left, and skips a slow tidy-up
 
 

@@ -77,7 +77,12 @@ def test_mcp_tools_are_known_by_their_names(vendor, host, tool):
 
 
 def vscode(tool, **arguments):
-    return {"hook_event_name": "PreToolUse", "cwd": "/repo", "tool_name": tool, "tool_input": arguments}
+    return {
+        "hook_event_name": "PreToolUse",
+        "cwd": "/repo",
+        "tool_name": tool,
+        "tool_input": arguments,
+    }
 
 
 @pytest.mark.parametrize("key", ["preToolUse", "PreToolUse"])
@@ -102,7 +107,9 @@ def test_r11_hooks_keep_to_their_tools_though_vs_code_ignores_matchers(vendor):
 
 def test_several_edits_in_one_vs_code_call():
     edits = [{"filePath": name, "oldString": "o", "newString": name} for name in "ab"]
-    event = read("copilot", "preToolUse", vscode("multi_replace_string_in_file", replacements=edits))
+    event = read(
+        "copilot", "preToolUse", vscode("multi_replace_string_in_file", replacements=edits)
+    )
     assert (event.paths, event.content) == (["/repo/a", "/repo/b"], "a\nb")
 
 

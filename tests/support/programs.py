@@ -21,7 +21,7 @@ def missing(reason):
 
 
 def program(name):
-    search = os.pathsep.join([os.environ["PATH"], "/usr/sbin", str(DOWNLOADS / "conda" / "bin")])
+    search = os.pathsep.join([str(DOWNLOADS / "conda" / "bin"), os.environ["PATH"], "/usr/sbin"])
     return Path(shutil.which(name, path=search) or missing(f"{name} is not installed"))
 
 

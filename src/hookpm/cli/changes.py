@@ -10,7 +10,7 @@ from hookpm import apply
 from hookpm.cli import output, summary
 from hookpm.errors import HookpmError
 from hookpm.model import Scope
-from hookpm.operations import sync
+from hookpm.operations import hosting, sync
 from hookpm.operations.sync import Proposal, Request
 from hookpm.powers import when
 
@@ -36,7 +36,7 @@ def change(
     with nullcontext() if dry_run else apply.exclusive(scope, waiting):
         with output.progress("Resolving") as progress:
             proposal = sync.prepare(scope, request, progress)
-        for warning in proposal.warnings:
+        for warning in (*proposal.warnings, *hosting.warnings(proposal)):
             output.warn(warning)
         if proposal.arriving:
             _review(proposal, dry_run=dry_run, yes=yes, err=as_json)

@@ -5,6 +5,7 @@ import shutil
 from hookpm import hosts
 from hookpm.cli import output
 from hookpm.model import RUNTIME
+from hookpm.operations import hosting
 from hookpm.operations.supply import Loaded
 from hookpm.operations.sync import Proposal
 from hookpm.plan import Change
@@ -128,6 +129,8 @@ def _next_steps(proposal: Proposal) -> None:
     for host in map(hosts.get, proposal.manifest.hosts):
         if host.file(scope) in changed and proposal.steps:
             steps.append(host.first_run(scope))
+    if proposal.arriving and (others := " ".join(hosting.unserved(proposal))):
+        steps.append(f"Other agents are in use here. Cover them with `hookpm host add {others}`.")
     if steps:
         output.say("\nNext:", bold=True)
         output.say("\n".join(f"  {step}" for step in steps))

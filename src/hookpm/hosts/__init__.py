@@ -5,11 +5,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
-from hookpm.model import Hook, Scope, Step
+from hookpm.model import HOSTS, Hook, Scope, Step
 
 
 class Host(Protocol):
-    """What each module here provides."""
+    """What each host's module provides, itself or as its `HOST`."""
+
+    @property
+    def signs(self) -> Sequence[str]:
+        """Files that show a repository to use this host."""
 
     def file(self, scope: Scope) -> Path:
         """Where hookpm's entries go."""
@@ -28,12 +32,16 @@ class Host(Protocol):
     def first_run(self, scope: Scope) -> str:
         """What the user must do before new hooks fire."""
 
+    def side_effect(self, old: bytes, new: bytes) -> str | None:
+        """What this change of the file does to other people's hooks."""
 
-NAMES = ("copilot",)
+
+NAMES = HOSTS
 
 
 def get(name: str) -> Host:
-    return cast(Host, import_module(f"{__name__}.{name}"))
+    module = import_module(f"{__name__}.{name}")
+    return cast(Host, getattr(module, "HOST", module))
 
 
 def limits(names: Sequence[str], hook: Hook) -> dict[str, str]:

@@ -11,7 +11,10 @@ from hookpm.hosts import launch
 from hookpm.model import Hook, Scope, Step
 from hookpm_runtime.names import CLAUDE_TOOLS, CLAUDE_TWINS, COPILOT_TOOLS, EVENTS
 
-RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
+# Under a PascalCase key Copilot uses Claude Code's tool names, but not for MCP tools.
+PASCAL_TOOLS = {**CLAUDE_TOOLS, "mcp": COPILOT_TOOLS["mcp"]}
+
+signs = ()  # it is the default host, so nothing suggests it
 
 
 def file(scope: Scope) -> Path:
@@ -48,12 +51,16 @@ def needs_runtime(steps: Sequence[Step]) -> bool:
 
 
 def limit(hook: Hook) -> str | None:
-    return None if hook.event in EVENTS else "this host has no such event."
+    return None if hook.event in EVENTS else f"does not run, as there is no {hook.event} event."
 
 
 def first_run(scope: Scope) -> str:
     trust = " and trust this folder when it asks" if scope.kind == "repository" else ""
     return f"Restart Copilot{trust}."
+
+
+def side_effect(old: bytes, new: bytes) -> str | None:
+    return None
 
 
 def _entries(steps: Sequence[Step]) -> Iterator[tuple[str, bool, list[Step]]]:
@@ -82,7 +89,7 @@ def _tools(key: str, steps: Sequence[Step]) -> str | None:
     """A matcher for every tool that one of the steps may want; the runtime filters again."""
     if not all(step.hook.tools for step in steps):
         return None
-    names = COPILOT_TOOLS if key == steps[0].hook.event else CLAUDE_TOOLS
+    names = COPILOT_TOOLS if key == steps[0].hook.event else PASCAL_TOOLS
     return "|".join(dict.fromkeys(names[kind] for step in steps for kind in step.hook.tools))
 
 
@@ -113,5 +120,5 @@ def _runtime_entry(key: str, steps: Sequence[Step], scope: Scope) -> dict[str, A
         "bash": launch.bash_runtime(arguments, steps, scope),
         "powershell": launch.powershell_runtime(arguments, steps, scope),
         "cwd": ".",
-        "timeoutSec": sum(step.hook.timeout for step in steps) + RUNTIME_MARGIN,
+        "timeoutSec": sum(step.hook.timeout for step in steps) + launch.RUNTIME_MARGIN,
     }

@@ -13,8 +13,10 @@ from hookpm.model import RUNTIME, Scope, Step
 DENYING_EVENTS = ("preToolUse", "permissionRequest")  # where a failing command denies the call
 # bash reads BASH_ENV before any line of ours.
 POLICY_ENV = {"BASH_ENV": "", "ENV": ""}
-_NO_PYTHON = "python3 is not on PATH. Install Python 3.9 or later"
-_NO_FILES = "its files are missing. Run hookpm install"
+FLAGS = "-I -S -X utf8"
+RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
+NO_PYTHON = "python3 is not on PATH. Install Python 3.9 or later"
+NO_FILES = "its files are missing. Run hookpm install"
 
 
 class _Places(NamedTuple):
@@ -71,9 +73,9 @@ def bash_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
         else f'echo "hookpm cannot run: $why." >&2; exit {_failure_code(steps)}'
     )
     return (
-        f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; why="{_NO_FILES}"; '
-        f'[ -f "$run" ] && why="{_NO_PYTHON}" && command -v python3 >/dev/null && '
-        f'exec python3 -I -S -X utf8 "$run" {arguments}; '
+        f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; why="{NO_FILES}"; '
+        f'[ -f "$run" ] && why="{NO_PYTHON}" && command -v python3 >/dev/null && '
+        f'exec python3 {FLAGS} "$run" {arguments}; '
         f'[ -f "$run" ] || grep -qs {RUNTIME} "{at.hook_file}" || exit 0; {failure}'
     )
 
@@ -87,12 +89,12 @@ def powershell_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> s
         else f'[Console]::Error.WriteLine("hookpm cannot run: $why."); exit {_failure_code(steps)}'
     )
     return (
-        f'{at.setup}$run = "{at.vendor}/{RUNTIME}/run.py"; $why = "{_NO_FILES}"; '
-        f'if ([IO.File]::Exists($run)) {{ $why = "{_NO_PYTHON}"; '
+        f'{at.setup}$run = "{at.vendor}/{RUNTIME}/run.py"; $why = "{NO_FILES}"; '
+        f'if ([IO.File]::Exists($run)) {{ $why = "{NO_PYTHON}"; '
         "$all = @(Get-Command py, python3, python -CommandType Application -ErrorAction Ignore); "
         # The ones in WindowsApps may only open the Store.
         "foreach ($python in $all.Where({ $_.Source -notlike '*WindowsApps*' }) + $all) "
-        f"{{ & $python.Source -I -S -X utf8 $run {arguments}; exit $LASTEXITCODE }} }} "
+        f"{{ & $python.Source {FLAGS} $run {arguments}; exit $LASTEXITCODE }} }} "
         f"elseif (-not {_mentions(at.hook_file, RUNTIME)}) {{ exit 0 }}; {failure}"
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..names import CLAUDE_TWINS
 from . import claude
-from .base import Tool, inner, iso_time, text
+from .base import inner, iso_time, text
 from .copilot import Copilot
 
 TYPE_CHECKING = False
@@ -13,17 +13,20 @@ if TYPE_CHECKING:
     from ..event import Event
     from .base import Json
 
-TOOLS = {
-    "Bash": Tool("bash", command="command"),
-    "Write": Tool("write", path="path", content="file_text"),
-    "Edit": Tool("edit", path="path", old="old_str", new="new_str"),
-    "apply_patch": Tool("patch", patch="input"),  # arrives as Edit
-    "Read": Tool("read", path="path"),
-    "Grep": Tool("grep", pattern="pattern", path="paths"),
-    "Glob": Tool("glob", pattern="pattern", path="paths"),
-    "WebFetch": Tool("fetch", url="url"),
-    "WebSearch": Tool("web-search", query="query"),
-    "Agent": Tool("agent"),
+# Claude Code's name for each of Copilot's tools. Handlers get Copilot's under either key.
+NAMES = {
+    "bash": "Bash",
+    "powershell": "Bash",
+    "create": "Write",
+    "edit": "Edit",
+    "apply_patch": "Edit",
+    "view": "Read",
+    "grep": "Grep",
+    "rg": "Grep",
+    "glob": "Glob",
+    "web_fetch": "WebFetch",
+    "web_search": "WebSearch",
+    "task": "Agent",
 }
 # PermissionRequest gets the camelCase payload.
 EVENTS = {name: twin for name, twin in CLAUDE_TWINS.items() if name != "permissionRequest"}
@@ -32,21 +35,23 @@ EVENTS = {name: twin for name, twin in CLAUDE_TWINS.items() if name != "permissi
 class CopilotPascal(Copilot):
     name = "copilot_pascal"
     events = EVENTS
-    tools = TOOLS
     powershell_on_windows = True
 
     def fields(self, name: str, payload: Json) -> Json:
         fields = claude.DIALECT.fields(name, payload)
         fields["result"] = text(inner(payload.get("tool_result"), "text_result_for_llm"))
         args = inner(fields["args"], "input")
-        if fields["tool"] == "Edit" and isinstance(args, str) and not args.startswith("{"):
-            fields["tool"] = "apply_patch"
+        tool = next((own for own, name in NAMES.items() if name == fields["tool"]), fields["tool"])
+        is_patch = tool == "edit" and isinstance(args, str) and not args.startswith("{")
+        fields["tool"] = "apply_patch" if is_patch else tool
         return fields
 
     def payload(self, event: Event) -> Json:
         payload = {**claude.DIALECT.payload(event), "timestamp": iso_time()}
+        if event.tool in NAMES:
+            payload["tool_name"] = NAMES[event.tool]
         if event.tool == "apply_patch":
-            payload.update(tool_name="Edit", tool_input=event.args["input"])
+            payload["tool_input"] = inner(event.args, "input")
         if payload.pop("tool_response", None) is not None:
             payload["tool_result"] = {"result_type": "success", "text_result_for_llm": event.result}
         if event.name == "sessionStart":

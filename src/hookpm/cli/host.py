@@ -1,0 +1,71 @@
+"""`host add` and `host remove`."""
+
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import options
+from hookpm.model import HOSTS
+
+app = typer.Typer(no_args_is_help=True)
+Names = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="NAME...", help=f"{', '.join(HOSTS)}.", autocompletion=lambda: list(HOSTS)
+    ),
+]
+
+
+@app.callback()
+def host() -> None:
+    """Choose the coding agents that the hooks run on.
+
+    \b
+    hookpm host add claude codex
+    hookpm host remove codex
+    """
+
+
+@app.command()
+def add(
+    names: Names,
+    user: options.User = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run the installed hooks on these agents too.
+
+    \b
+    hookpm host add claude codex gemini cursor
+    hookpm host add claude --user
+    """
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import hosting
+
+    request = Request(lambda project: hosting.add(project.manifest, names), force=force)
+    done = f"Added {', '.join(dict.fromkeys(names))}."
+    change(options.scope(user), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+
+
+@app.command()
+def remove(
+    names: Names,
+    user: options.User = False,
+    force: options.Force = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Take hookpm's entries out of these agents' settings.
+
+    \b
+    hookpm host remove gemini
+    """
+    from hookpm.cli.changes import Request, change
+    from hookpm.operations import hosting
+
+    request = Request(lambda project: hosting.remove(project.manifest, names), force=force)
+    done = f"Removed {', '.join(dict.fromkeys(names))}."
+    change(options.scope(user), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)

@@ -1,0 +1,31 @@
+"""Claude Code. Copilot and Cursor read its settings too; the runtime keeps them to one run."""
+
+from hookpm.hosts.shared import SharedHost
+
+_POLICY_FOLDERS = {
+    "linux": "/etc/claude-code",
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": "C:/Program Files/ClaudeCode",
+}
+
+HOST = SharedHost(
+    name="claude",
+    folder=".claude",
+    file_name="settings.json",
+    user_folder=("CLAUDE_CONFIG_DIR", ""),
+    policy_files={
+        platform: (f"{folder}/managed-settings.json", f"{folder}/managed-settings.d/*.json")
+        for platform, folder in _POLICY_FOLDERS.items()
+    },
+    signs=(".claude", "CLAUDE.md"),
+    first_steps={
+        "repository": "Restart Claude Code at the repository's root, and trust the folder.",
+        "user": "Restart Claude Code.",
+    },
+    project_variable="CLAUDE_PROJECT_DIR",
+    loads_from_subfolder=False,
+    fail_closed={"onFailure": "block"},
+    entry_keys={"type": "command"},
+    # The matcher of the first tells the host what to watch; the others answer with form data.
+    unsupported=("fileChanged", "elicitation", "elicitationResult"),
+)

@@ -1,0 +1,80 @@
+"""The command that starts the runtime on hosts with one `command` for every platform.
+
+It is a line of both sh and PowerShell: `echo \\' ' >$null; POWERSHELL #' >/dev/null; { SH; }`.
+sh takes the PowerShell for a quoted word; PowerShell takes the sh for a comment. It ends in a
+group because Cursor, which also reads Claude Code's file, appends the payload as a here-document.
+Gemini CLI pastes the environment's values over `$NAME` in its settings, so the line uses `~`, and
+variables with names of its own.
+"""
+
+import re
+from pathlib import Path
+
+from hookpm.hosts import launch
+from hookpm.hosts.entries import TAG
+from hookpm.model import RUNTIME, Scope
+
+_PLAIN = re.compile(r"[\w. /-]+")  # safe between double quotes in both shells
+
+
+def command(
+    arguments: str,
+    scope: Scope,
+    settings: Path,
+    *,
+    closed: bool,
+    project_variable: str,
+    climbs: bool,
+) -> str:
+    """`closed`: deny when the runtime fails. `climbs`: the hook may start below the root."""
+    sh, powershell = "", ""
+    if scope.kind == "repository" and project_variable:
+        sh = f'cd "${{{project_variable}:-.}}"; '
+        variable = f"${{env:{project_variable}}}"
+        powershell = f"if ({variable}) {{ Set-Location -LiteralPath {variable} }}; "
+    elif scope.kind == "repository" and climbs:
+        sh = "until [ -d .github/hookpm -o -e .git -o . -ef .. ]; do cd -P .. || break; done; "
+        powershell = (
+            "while ((Test-Path .github/hookpm, .git) -notcontains $true -and (Split-Path $PWD)) "
+            "{ Set-Location .. }; "
+        )
+    code = 2 if closed else 1  # every such host takes 2 for a deny, and 1 for a warning
+    sh_vendor, powershell_vendor = _spellings(scope.vendor, scope, "COPILOT_HOME", "hookpm")
+    sh += _sh(arguments, sh_vendor, _spellings(settings, scope)[0], code)
+    powershell += _powershell(arguments, powershell_vendor, code)
+    return f"echo {TAG} \\' ' >$null; {powershell} #' >/dev/null; {{ {sh}; }}"
+
+
+def _spellings(path: Path, scope: Scope, variable: str = "", below: str = "") -> tuple[str, str]:
+    """A path in sh and in PowerShell, with nothing of one machine; "" if that cannot be."""
+    relative = path.relative_to(scope.home).as_posix() if path.is_relative_to(scope.home) else ""
+    if scope.kind == "repository":
+        return relative, f'"{relative}"'
+    if _PLAIN.fullmatch(relative):
+        return f'~/"{relative}"', f'"$(Convert-Path ~)/{relative}"'
+    return (f'"${variable}/{below}"', f'"${{env:{variable}}}/{below}"') if variable else ("", "")
+
+
+def _sh(arguments: str, vendor: str, settings: str, code: int) -> str:
+    # An agent keeps the entries that it read at start; an uninstall must not lock it out.
+    retire = f"grep -qs hookpm: {settings} || exit 0; " if settings else ""
+    return (
+        f'hookpm={vendor}/{RUNTIME}/run.py; if [ ! -f "$hookpm" ]; then {retire}'
+        f'echo "hookpm cannot run: {launch.NO_FILES}." >&2; '
+        "elif command -v python3 >/dev/null; then "
+        f'python3 {launch.FLAGS} "$hookpm" {arguments} && exit; '
+        f'else echo "hookpm cannot run: {launch.NO_PYTHON}." >&2; fi; exit {code}'
+    )
+
+
+def _powershell(arguments: str, vendor: str, code: int) -> str:
+    return (
+        f'$hookpm = {vendor} + "/{RUNTIME}/run.py"; '
+        "$hookpm_python = Get-Command py, python3, python -Type Application -ErrorAction Ignore | "
+        # The ones in WindowsApps may only open the Store.
+        'Sort-Object { $PSItem.Source -like "*WindowsApps*" } | Select-Object -First 1; '
+        f"if ($hookpm_python) {{ & $hookpm_python {launch.FLAGS} $hookpm {arguments}; "
+        "if (-not $LASTEXITCODE) { exit 0 } } "
+        f'else {{ [Console]::Error.WriteLine("hookpm cannot run: {launch.NO_PYTHON}.") }}; '
+        f"exit {code}"
+    )

@@ -1,0 +1,64 @@
+"""Which agent hosts a scope's hooks run on."""
+
+from collections.abc import Iterator, Sequence
+
+from hookpm import hosts
+from hookpm.errors import HookpmError, did_you_mean
+from hookpm.model import Edits, Manifest
+from hookpm.operations.sync import Proposal
+
+_READ_COPILOTS_FILES = ("vscode", "copilot-sdk")
+
+
+def add(manifest: Manifest, names: Sequence[str]) -> Edits:
+    return _edits(manifest, list(dict.fromkeys([*manifest.hosts, *map(_known, names)])))
+
+
+def remove(manifest: Manifest, names: Sequence[str]) -> Edits:
+    leaving = set(map(_known, names))
+    staying = [name for name in manifest.hosts if name not in leaving]
+    if not staying:
+        raise HookpmError(
+            "That would leave no host for the hooks to run on.",
+            "Add another first, or turn hooks off with `hookpm disable`.",
+        )
+    return _edits(manifest, staying)
+
+
+def warnings(proposal: Proposal) -> Iterator[str]:
+    """What a new host cannot do of the packages already there, and what befalls other hooks."""
+    project, arriving = proposal.project, proposal.arriving
+    added = [name for name in proposal.manifest.hosts if name not in project.manifest.hosts]
+    for name, loaded in proposal.packages.items():
+        for hook in () if loaded in arriving else loaded.package.hooks:
+            for host, limit in hosts.limits(added, hook).items():
+                yield f"{name}:{hook.id} on {host}: {limit}"
+    by_file = {host.file(project.scope): host for host in map(hosts.get, hosts.NAMES)}
+    for path, old, new in proposal.difference.entries:
+        if old and new and (effect := by_file[path].side_effect(old.data, new.data)):
+            yield f"{project.label(path)}: {effect}"
+
+
+def unserved(proposal: Proposal) -> list[str]:
+    """The hosts that the repository visibly uses, and that the hooks do not run on."""
+    scope = proposal.project.scope
+    return [
+        name
+        for name in hosts.NAMES
+        if scope.kind == "repository"
+        and name not in proposal.manifest.hosts
+        and any((scope.home / sign).exists() for sign in hosts.get(name).signs)
+    ]
+
+
+def _known(name: str) -> str:
+    if name in _READ_COPILOTS_FILES:
+        raise HookpmError(f"{name} is not a host of its own.", "It reads the files of `copilot`.")
+    if name not in hosts.NAMES:
+        choices = f"The hosts are {', '.join(hosts.NAMES)}."
+        raise HookpmError(f"There is no host '{name}'.", did_you_mean(name, hosts.NAMES, choices))
+    return name
+
+
+def _edits(manifest: Manifest, names: list[str]) -> Edits:
+    return {} if names == list(manifest.hosts) else {("hosts",): names}

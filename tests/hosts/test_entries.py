@@ -1,0 +1,103 @@
+"""The generated commands, in each shell that a host may give them to."""
+
+import json
+import shutil
+
+import pytest
+
+from hookpm import hosts
+from hookpm_runtime import deny, dialects
+from hookpm_runtime.samples import samples
+from support.lab import write
+from support.programs import program
+
+GUARD = {
+    "hook.toml": """
+        hooks = [
+          { id = "no", event = "preToolUse", stage = "guard", handler = "no:main" },
+          { id = "stop", event = "agentStop", handler = "no:main" },
+        ]
+        package = { name = "no", version = "1.0.0" }
+    """,
+    "no.py": "from hookpm_runtime import deny\ndef main(event): return deny(event.root)",
+}
+
+
+def install(lab, host, *flags, env=None):
+    lab.repo = lab.new_repo("my café's $repo")
+    lab.env.update(env or {})
+    lab.hookpm("host", "add", host, *flags)
+    lab.install_local("no", GUARD, *flags)
+
+
+def command(folder, host, event="preToolUse"):
+    file = folder / hosts.get(host).folder / hosts.get(host).file_name
+    [item] = json.loads(file.read_text())["hooks"][dialects.get(host).events[event]]
+    return item.get("hooks", [item])[0]["command"]
+
+
+def fire(lab, shell, line, dialect, event="preToolUse", **options):
+    [sample, *_] = samples(dialect, event, str(lab.repo))
+    flags = ["-NoProfile", "-NonInteractive", "-Command"] if shell == "pwsh" else ["-c"]
+    done = lab.run(
+        program(shell), *flags, line, stdin=json.dumps(sample.payload), code=None, **options
+    )
+    return sample.dialect.hear(event, done.stdout, done.returncode, done.stderr), done
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "cursor"])
+def test_r14_the_entry_runs_in_powershell_and_in_sh(lab, host):
+    install(lab, host)
+    cwd = lab.repo / "tools" if host == "codex" else lab.repo
+    for shell in ("pwsh", "sh"):
+        answer, _ = fire(lab, shell, command(lab.repo, host), host, cwd=cwd)
+        assert answer == deny(str(lab.repo))
+
+
+def test_r13_copilot_on_windows_is_not_denied_by_claude_codes_entry(lab):
+    install(lab, "claude")
+    answer, done = fire(lab, "pwsh", command(lab.repo, "claude"), "copilot_pascal")
+    assert not answer and (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("folder", ["home/.copilot", "home/moved here", "outside"])
+def test_user_entries_name_no_path_of_the_machine(lab, folder):
+    install(lab, "gemini", "--user", env={"COPILOT_HOME": str(lab.root / folder)})
+    line = command(lab.home, "gemini")
+    assert str(lab.root) not in line
+    for shell in ("pwsh", "sh"):
+        assert fire(lab, shell, line, "gemini")[0] == deny(str(lab.repo))
+
+
+@pytest.mark.parametrize(
+    ("host", "flags"), [("cursor", []), ("cursor", ["--user"]), ("claude", [])]
+)
+def test_cursors_here_document_reaches_the_runtime(lab, host, flags):
+    install(lab, host, *flags)
+    [sample] = samples("cursor", "preToolUse", str(lab.repo))
+    line = command(lab.home if flags else lab.repo, host)
+    script = f"{line} <<'END'\n{json.dumps(sample.payload)}\nEND"
+    cwd = lab.home / ".cursor" if flags else lab.repo
+    done = lab.run("sh", "-c", script, cwd=cwd, env={"CURSOR_PROJECT_DIR": str(lab.repo)})
+    assert sample.dialect.hear("preToolUse", done.stdout) == deny(str(lab.repo))
+
+
+@pytest.mark.parametrize("shell", ["pwsh", "sh"])
+def test_without_python_a_guard_denies_and_other_hooks_warn(lab, shell):
+    install(lab, "gemini")
+    empty = {"PATH": str(write(lab.root / "bin", {"nothing": ""}))}
+    answer, _ = fire(lab, shell, command(lab.repo, "gemini"), "gemini", env=empty)
+    assert answer.decision == "deny" and "python3 is not on PATH" in answer.reason
+    line = command(lab.repo, "gemini", "agentStop")
+    answer, done = fire(lab, shell, line, "gemini", "agentStop", env=empty)
+    assert not answer and "python3 is not on PATH" in done.stderr
+
+
+def test_an_entry_that_a_running_agent_kept_does_nothing_after_an_uninstall(lab):
+    install(lab, "codex")
+    line = command(lab.repo, "codex")
+    shutil.rmtree(lab.repo / ".github/hookpm/hookpm-runtime")
+    assert "files are missing" in fire(lab, "sh", line, "codex")[0].reason
+    lab.hookpm("uninstall", "no")
+    answer, done = fire(lab, "sh", line, "codex")
+    assert not answer and done.returncode == 0
