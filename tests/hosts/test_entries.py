@@ -8,7 +8,6 @@ import pytest
 from hookpm import hosts
 from hookpm_runtime import deny, dialects
 from hookpm_runtime.samples import samples
-from support.lab import write
 from support.programs import program
 
 GUARD = {
@@ -85,7 +84,10 @@ def test_cursors_here_document_reaches_the_runtime(lab, host, flags):
 @pytest.mark.parametrize("shell", ["pwsh", "sh"])
 def test_without_python_a_guard_denies_and_other_hooks_warn(lab, shell):
     install(lab, "gemini")
-    empty = {"PATH": str(write(lab.root / "bin", {"nothing": ""}))}
+    (lab.root / "bin").mkdir()
+    for name in ("dirname", "readlink"):  # which a launcher of pwsh may need
+        (lab.root / "bin" / name).symlink_to(program(name))
+    empty = {"PATH": str(lab.root / "bin")}
     answer, _ = fire(lab, shell, command(lab.repo, "gemini"), "gemini", env=empty)
     assert answer.decision == "deny" and "python3 is not on PATH" in answer.reason
     line = command(lab.repo, "gemini", "agentStop")
