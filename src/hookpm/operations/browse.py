@@ -39,7 +39,7 @@ def write_site(catalogue: Catalogue, listings: Sequence[Listing], folder: Path |
     front = site.front_files(listings, pages, notices=notices, suggestions=catalogue.suggestions())
     for path, data in front:
         store.replace_file(folder / path, data)
-    return (folder / site.FRONT_PAGE).absolute()
+    return (folder / site.FRONT_PAGE).resolve()
 
 
 def _is_ours(folder: Path) -> bool:

@@ -11,8 +11,8 @@ PURPOSES = {
     "Secrets and privacy": "secrets secret privacy pii redact credentials",
     "Tests and code quality": "quality tests test testing format formatter lint links license",
     "Context and guidance": "context guidance hints memory instructions style",
-    "Logs and notifications": "audit log logger logging notify notification notifications cost",
-    "Git and workflow": "git commit stage workflow automation",
+    "Audit and logs": "audit log logger logging cost",
+    "Workflow": "workflow git commit stage automation notify notification notifications",
     "Libraries": "library",
     OTHER: "",
 }

@@ -83,10 +83,13 @@ class Studio(Dialect):
 
 
 def _parsed(value: object) -> object:
+    """What JSON text stands for; any other value as it is."""
     try:
-        return json.loads(value) if isinstance(value, str) else value
+        parsed = json.loads(value) if isinstance(value, str) else value
+        json.dumps(parsed, allow_nan=False)  # Python reads NaN, which no answer may hold
     except (ValueError, RecursionError):
         return value
+    return parsed
 
 
 DIALECT = Studio()

@@ -119,6 +119,7 @@ def _studio(route: str) -> Json:
     body = _object(f"{inputs} event timestamp", metadata=metadata)
     if "toolName" in inputs:
         body["required"] = ["toolName"]
+        body["properties"]["toolName"]["minLength"] = 1
     return {
         "operationId": route.title().replace("-", ""),
         "summary": summary,

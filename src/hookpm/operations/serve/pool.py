@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import signal
 import sys
 from asyncio.subprocess import PIPE, Process
 from pathlib import Path
@@ -85,10 +86,13 @@ class Pool:
 
     async def _discard(self, process: Process | None) -> None:
         self._size -= 1
-        if process:
-            with contextlib.suppress(ProcessLookupError):
-                process.kill()
-            await process.wait()
+        if process and process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, TimeoutError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)  # with what its hooks started
+                await asyncio.wait_for(process.communicate(), 1)
 
 
 async def _exchange(process: Process, request: bytes) -> tuple[dict[str, Any], bytes]:

@@ -26,6 +26,7 @@ function card(listing) {
   link.textContent = listing.name;
   link.href = `${CATALOGUE.pages[listing.registry]}${encodeURIComponent(listing.name)}.html`;
   item.querySelector(".version").textContent = listing.version;
+  item.querySelector(".purpose").textContent = listing.purpose;
   item.querySelector("p").textContent = listing.description;
   const chips = item.querySelector(".chips");
   if (severalRegistries) chips.append(element("li", { className: "registry" }, listing.registry));
@@ -50,9 +51,9 @@ function pagedCards(found) {
   return [element("h2", { className: "unseen" }, "Results"), list, more];
 }
 
-function group(purpose, members, limit) {
+function group(purpose, members) {
   const heading = element("div", { className: "group" }, element("h2", {}, purpose));
-  if (members.length > limit) {
+  if (members.length > PREVIEW) {
     const all = element("button", { className: "quiet" }, `Show all ${members.length.toLocaleString("en")}`);
     all.addEventListener("click", () => {
       change("purpose", purpose);
@@ -61,7 +62,7 @@ function group(purpose, members, limit) {
     });
     heading.append(all);
   }
-  return element("section", {}, heading, cards(members.slice(0, limit)));
+  return element("section", {}, heading, cards(members.slice(0, PREVIEW)));
 }
 
 function results(found, groups) {
@@ -70,8 +71,9 @@ function results(found, groups) {
     return [element("div", { className: "empty" }, element("h2", {}, "No packages found"), hint)];
   }
   if (state.get("q") || state.get("purpose")) return pagedCards(found);
-  const limit = found.length > PAGE ? PREVIEW : PAGE;
-  return CATALOGUE.purposes.filter((purpose) => groups.has(purpose)).map((purpose) => group(purpose, groups.get(purpose), limit));
+  const purposes = CATALOGUE.purposes.filter((purpose) => groups.has(purpose));
+  if (found.length <= PAGE) return pagedCards(purposes.flatMap((purpose) => groups.get(purpose)));
+  return purposes.map((purpose) => group(purpose, groups.get(purpose)));
 }
 
 function draw() {
