@@ -42,7 +42,6 @@ class Hook:
     headers: Mapping[str, str] = field(default_factory=dict)
     allowed_env: tuple[str, ...] = ()
     prompt: str | None = None
-    translate: bool = False  # written for Claude Code: the runtime gives it that host's payload
 
     @property
     def action(self) -> str:

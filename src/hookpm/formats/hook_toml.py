@@ -7,7 +7,7 @@ from typing import Any
 from hookpm.formats.tables import TYPE_NAMES, Table, has_type, load_toml
 from hookpm.formats.versions import check_name, check_range, parse_version
 from hookpm.model import DEFAULT_TIMEOUT, STAGES, Hook, Option, Package, Tree
-from hookpm_runtime.names import CLAUDE_TWINS, EVENTS, KINDS, TOOL_EVENTS
+from hookpm_runtime.names import CLAUDE_ONLY, CLAUDE_TWINS, EVENTS, KINDS, TOOL_EVENTS
 
 FILE = "hook.toml"
 MAX_TIMEOUT = 3600
@@ -16,7 +16,12 @@ IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HANDLER = re.compile(r"(\w+(?:\.\w+)*):\w+")
 URL = re.compile(r"https://[^/@\s]+(/\S*)?|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/\S*)?")
-_CAMEL = {twin: event for event, twin in CLAUDE_TWINS.items()}
+# Claude Code's events that have no twin in Copilot's file: only the runtime can serve them.
+TRANSLATED = {
+    spelled: spelled[0].lower() + spelled[1:]
+    for spelled in ("Notification", "SubagentStart", *CLAUDE_ONLY)
+}
+CAMEL = {twin: event for event, twin in CLAUDE_TWINS.items()} | TRANSLATED
 
 
 def read(tree: Tree, origin: str) -> Package:
@@ -100,15 +105,16 @@ def _hook(table: Table, tree: Tree) -> Hook:
         *("id", "event", "stage", "timeout", "tools", "matcher"),
         *(*ACTIONS, "env", "headers", "allowed-env"),
     )
-    spelled = table.check_choice("event", table.require("event", str), (*EVENTS, *_CAMEL))
+    spelled = table.check_choice("event", table.require("event", str), (*EVENTS, *CAMEL))
     actions = {key: text for key in ACTIONS if (text := table.get(key, str, "")).strip()}
     if len(actions) != 1 and set(actions) != {"bash", "powershell"}:
         hint = "Give it bash (and powershell), or handler, or url, or prompt."
         raise table.error("", "must run exactly one thing", hint)
     hook = Hook(
         id=table.require("id", str),
-        event=_CAMEL.get(spelled, spelled),
-        dialect="claude" if spelled in _CAMEL and "handler" not in actions else "copilot",
+        event=CAMEL.get(spelled, spelled),
+        dialect="claude" if spelled in CAMEL and "handler" not in actions else "copilot",
+        translate=spelled in TRANSLATED and "handler" not in actions,
         stage=table.check_choice("stage", table.get("stage", str, "observe"), STAGES),
         timeout=table.get("timeout", float, DEFAULT_TIMEOUT),
         tools=table.strings("tools", KINDS),
@@ -148,6 +154,8 @@ def _check_hook(table: Table, hook: Hook, tree: Tree) -> None:
         raise table.error("tools", f"has no meaning on {hook.event}", "Remove it.")
     if hook.prompt and hook.event != "sessionStart":
         raise table.error("prompt", "fires only on sessionStart", "Change the event.")
+    if hook.event not in EVENTS and not (hook.bash or hook.powershell):
+        raise table.error("event", "takes only commands", "Give the hook bash or powershell.")
     if hook.url and not URL.fullmatch(hook.url):
         hint = "Use https:// (http:// only for loopback), and send credentials in headers."
         raise table.error("url", "is not allowed", hint)

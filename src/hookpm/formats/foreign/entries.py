@@ -12,7 +12,7 @@ from hookpm.model import DEFAULT_TIMEOUT, Hook
 from hookpm_runtime import names
 
 CLAUDE_TIMEOUT = 600
-CLAUDE_ONLY = {event: event[0].lower() + event[1:] for event in names.CLAUDE_ONLY}
+CLAUDE_ONLY = {event: hook_toml.CAMEL[event] for event in names.CLAUDE_ONLY}
 _CLAUDE_SHORT_EVENTS = ("userPromptSubmitted", "sessionEnd")  # where its default is not 600 s
 _CLAUDE_UNMATCHED_EVENTS = ("userPromptSubmitted", "agentStop")
 
@@ -43,7 +43,7 @@ def convert(entry: Entry, where: Places, *, claude: bool) -> Converted:
         id="",
         event=event,
         dialect="claude" if entry.spelled[0].isupper() else "copilot",
-        translate=claude,
+        translate=claude or entry.spelled in hook_toml.TRANSLATED,
         timeout=min(timeout, hook_toml.MAX_TIMEOUT),
         matcher=_matcher(entry, claude),
     )
@@ -51,7 +51,7 @@ def convert(entry: Entry, where: Places, *, claude: bool) -> Converted:
         return Converted(replace(hook, prompt=entry.text("prompt")), "prompt")
     if entry.type == "http":
         return Converted(_http(hook, entry), "http")
-    return _command(hook, entry, where)
+    return _command(hook, entry, where, claude)
 
 
 def _event(entry: Entry, claude: bool) -> str:
@@ -86,7 +86,7 @@ def _matcher(entry: Entry, claude: bool) -> str | None:
 
 
 def _http(hook: Hook, entry: Entry) -> Hook:
-    if not hook_toml._URL.fullmatch(entry.raw["url"]):
+    if not hook_toml.URL.fullmatch(entry.raw["url"]):
         raise Unsupported("its URL holds a credential, or is neither HTTPS nor loopback")
     allowed = tuple(entry.raw.get("allowedEnvVars", ()))
     return replace(
@@ -94,7 +94,7 @@ def _http(hook: Hook, entry: Entry) -> Hook:
     )
 
 
-def _command(hook: Hook, entry: Entry, where: Places) -> Converted:
+def _command(hook: Hook, entry: Entry, where: Places, claude: bool) -> Converted:
     if invalid := [name for name in entry.env if not hook_toml.VARIABLE.fullmatch(name)]:
         raise Unsupported(f"'{invalid[0]}' is not a valid name for a variable")
     # A value in `env` arrives as it is written, so the shell must set one that names a file.
@@ -103,15 +103,15 @@ def _command(hook: Hook, entry: Entry, where: Places) -> Converted:
         commands.rewrite(_prefix(entry, paths, windows) + source, where, powershell=windows)
         if source.strip()
         else None
-        for source, windows in zip(_sources(entry, hook.translate), (False, True), strict=True)
+        for source, windows in zip(_sources(entry, claude), (False, True), strict=True)
     )
     main = bash or powershell
     if main is None:
         raise Unsupported("its command is empty")
     stage = "observe"
-    if inference.can_steer(hook.event) and not (hook.translate and entry.raw.get("async")):
+    if inference.can_steer(hook.event) and not (claude and entry.raw.get("async")):
         code = inference.code_of(main.text, main.files, where.tree)
-        stage = inference.stage(hook.event, code, claude=hook.translate)
+        stage = inference.stage(hook.event, code, claude=claude)
     hook = replace(
         hook,
         stage=stage,
