@@ -300,6 +300,7 @@ def test_a_marketplace_with_inline_hooks_and_other_repositories(lab, sources):
     market = {".claude-plugin/marketplace.json": json.dumps({"plugins": plugins}), "inline/a": "a"}
     registry = Registry("m", git=lab.push("market", market))
     with sources(registry) as opened:
+        assert [x.name for x in opened.catalogue("m")] == ["inline", "latest", "pinned"]
         releases = [opened.releases("m", name)[0] for name in ("inline", "latest", "pinned")]
         found = opened.fetch(releases)
         with pytest.raises(HookpmError, match="its source is 'npm'"):

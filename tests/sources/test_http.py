@@ -152,8 +152,9 @@ def test_a_release_in_the_same_second_is_seen_and_the_cache_serves_offline(
     def versions(offline=False):
         with sources(server.registry, offline=offline) as opened:
             assert opened.releases("acme", "absent") == []
-            assert [listing.name for listing in opened.catalogue("acme")] == ["fmt"]
-            return [release.version for release in opened.releases("acme", "fmt")]
+            found = [release.version for release in opened.releases("acme", "fmt")]
+            assert [listing.version for listing in opened.catalogue("acme")] == found[:1]
+            return found
 
     assert versions() == ["1.0.0"]
     publish("fmt", "1.1.0")

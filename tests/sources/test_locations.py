@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hookpm.errors import HookpmError
+from hookpm.sources.credentials import token_variable
 from hookpm.sources.locations import check_git_url, check_index_location
-from hookpm.sources.web import token_variable
 
 
 @pytest.mark.parametrize("check", [check_git_url, check_index_location])

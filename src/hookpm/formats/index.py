@@ -17,7 +17,6 @@ from hookpm.model import Listing, Package, Release, Source
 FORMAT = 1
 CONFIG = "index.json"
 CATALOGUE = "catalogue.json"
-CATALOGUE_MAX_AGE = 300  # seconds for which a search trusts its copy
 MAX_FILE_BYTES = 64 * 2**20
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _DAMAGED = "Tell the registry's publisher that this file is damaged."

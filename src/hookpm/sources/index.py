@@ -11,12 +11,14 @@ from hookpm.model import BUILTIN, Listing, Registry, Release, Source, Tree
 from hookpm.sources import locations
 from hookpm.store import Store
 
+Trust = Callable[[bytes, float], bool]  # given a cached copy and its age in seconds
+
 
 class Files(Protocol):
     location: str
 
-    def read(self, path: str, limit: int, max_age: float = 0) -> bytes | None:
-        """A file, or None if there is none. A copy under `max_age` seconds old will do."""
+    def read(self, path: str, limit: int, trust: Trust | None = None) -> bytes | None:
+        """A file, or None if there is none. A cached copy that `trust` accepts will do."""
 
     def download(self, path: str, limit: int) -> bytes | None:
         """A file of which no copy is kept."""
@@ -30,7 +32,7 @@ class Folder:
         self.location = str(folder)
 
     def read(
-        self, path: str, limit: int = index.MAX_FILE_BYTES, max_age: float = 0
+        self, path: str, limit: int = index.MAX_FILE_BYTES, trust: Trust | None = None
     ) -> bytes | None:
         file = self.folder / path
         if not file.is_file():
@@ -42,6 +44,11 @@ class Folder:
 
     def close(self) -> None:
         pass
+
+
+def _large_and_recent(catalogue: bytes, age: float) -> bool:
+    """A search of many thousands has no time to ask the server as well."""
+    return len(catalogue) > 2**20 and 0 <= age < 300
 
 
 def builtin_folder() -> Path:
@@ -108,7 +115,7 @@ class Index:
         data = (
             self._signed.catalogue()
             if self._signed
-            else self.files.read(index.CATALOGUE, index.MAX_FILE_BYTES, index.CATALOGUE_MAX_AGE)
+            else self.files.read(index.CATALOGUE, index.MAX_FILE_BYTES, _large_and_recent)
         )
         if data is None:
             self.check()

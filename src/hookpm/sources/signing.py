@@ -6,7 +6,6 @@ files. Those are stored under their hashes, so replacing the signed file switche
 
 import base64
 import contextlib
-import math
 import re
 import subprocess
 import tempfile
@@ -53,7 +52,7 @@ class SignedIndex:
 
     def root(self) -> Root:
         with self._lock:
-            self._root = self._root or self._read_root(max_age=0)
+            self._root = self._root or self._read_root()
             return self._root
 
     def package(self, name: str) -> bytes | None:
@@ -63,24 +62,21 @@ class SignedIndex:
         return self._blob(listed[name]) if name in listed else None
 
     def catalogue(self) -> bytes:
-        with contextlib.suppress(HookpmError):  # recent copies, if they belong together
-            age = index.CATALOGUE_MAX_AGE
-            return self._checked(index.CATALOGUE, self._read_root(age).catalogue, age)
-        return self._checked(index.CATALOGUE, self.root().catalogue, 0)
+        return self._checked(index.CATALOGUE, self.root().catalogue)
 
     def _blob(self, sha256: str) -> bytes:
-        path = _blob_path(sha256)
-        data = self.files.read(path, index.MAX_FILE_BYTES, math.inf)
-        return data if data and index.sha256(data) == sha256 else self._checked(path, sha256, 0)
+        return self._checked(_blob_path(sha256), sha256)
 
-    def _checked(self, path: str, sha256: str, max_age: float) -> bytes:
-        data = self.files.read(path, index.MAX_FILE_BYTES, max_age)
+    def _checked(self, path: str, sha256: str) -> bytes:
+        data = self.files.read(
+            path, index.MAX_FILE_BYTES, lambda copy, _: index.sha256(copy) == sha256
+        )
         if data is None or index.sha256(data) != sha256:
             message = f"{self.files.location}/{path} does not match the index's signature."
             raise HookpmError(message, _TAMPERED)
         return data
 
-    def _read_root(self, max_age: float) -> Root:
+    def _read_root(self) -> Root:
         import platformdirs
 
         location = self.files.location
@@ -88,7 +84,7 @@ class SignedIndex:
         state = platformdirs.user_state_path("hookpm", appauthor=False)
         memory = state / "signed" / store.key(f"{location} {self.key}")
         seen = [int(path.name) for path in memory.glob("*") if path.name.isdecimal()]
-        data = self.files.read(ROOT, index.MAX_FILE_BYTES, max_age)
+        data = self.files.read(ROOT, index.MAX_FILE_BYTES)
         if data is None:
             hint = "Check its location, or ask its publisher to use `hookpm publish --sign`."
             raise HookpmError(f"{location} has no signature, but its key is pinned.", hint)

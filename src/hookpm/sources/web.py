@@ -1,16 +1,17 @@
 """An index's files over HTTP, revalidated against the cache."""
 
 import os
-import re
 import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from hookpm.errors import HookpmError
 from hookpm.formats import index, urls
 from hookpm.sources import locations
+from hookpm.sources.credentials import authorization, origin, token_variable
+from hookpm.sources.index import Trust
 from hookpm.store import Store
 
 if TYPE_CHECKING:
@@ -44,11 +45,10 @@ class Web:
         if self._client:
             self._client.close()
 
-    def read(self, path: str, limit: int, max_age: float = 0) -> bytes | None:
+    def read(self, path: str, limit: int, trust: Trust | None = None) -> bytes | None:
         url = f"{self.location}/{quote(path)}"
         notes, body = self._store.page(url) or ({}, b"")
-        fresh = notes and 0 <= time.time() - float(notes["time"]) < max_age
-        if notes and (self._offline or fresh):
+        if notes and (self._offline or (trust and trust(body, time.time() - float(notes["time"])))):
             return None if "absent" in notes else body
         asked = {"If-None-Match": notes["etag"]} if "etag" in notes else {}
         if "last-modified" in notes:
@@ -59,7 +59,7 @@ class Web:
             notes, body = {"absent": ""}, b""
         elif answer.status == 200:
             notes, body = _validators(answer.headers), answer.body
-        if answer.status != 304 or max_age:
+        if answer.status != 304 or trust:
             self._store.keep_page(url, body, {**notes, "time": str(time.time())})
         return None if "absent" in notes else body
 
@@ -101,7 +101,7 @@ class Web:
         """Follow redirects by hand, so that each address is checked and gets only its own token."""
         client, first = self._connect(), url
         for _ in range(MAX_REDIRECTS + 1):
-            secret = _authorization(url) if _origin(url) == _origin(first) else {}
+            secret = authorization(url) if origin(url) == origin(first) else {}
             with client.stream("GET", url, headers={**headers, **secret}) as response:
                 if response.next_request is None:
                     body = self._body(first, response, limit)
@@ -158,59 +158,12 @@ class Web:
 
     def _hint(self, answer: Answer) -> str:
         if answer.status in (401, 403):
-            if _authorization(self.location):
+            if authorization(self.location):
                 return f"It refused the credential in {token_variable(self.location)} or netrc."
             return f"Put a token in {token_variable(self.location)}, or a login in ~/.netrc."
         if wait := _retry_after(answer.headers):
             return f"The server asks you to try again in {wait:.0f} s."
         return "Try again later. --offline uses the cache."
-
-
-def _origin(url: str) -> tuple[str, str, int]:
-    parts = urlsplit(url)
-    return (
-        parts.scheme,
-        parts.hostname or "",
-        parts.port or (443 if parts.scheme == "https" else 80),
-    )
-
-
-def token_variable(url: str) -> str:
-    """Named for the server, not for the registry: a cloned manifest chooses registries' names.
-
-    Dots, hyphens and the port are spelled apart, so that no two servers share a variable.
-    """
-    scheme, host, port = _origin(url)
-    if not re.fullmatch(r"[a-z0-9]+((\.|-+)[a-z0-9]+)*", host):
-        host = f"0x.{host.encode().hex()}"
-    name = host.upper().replace("-", "__").replace(".", "_")
-    return f"HOOKPM_TOKEN_{name}" + ("" if (scheme, port) == ("https", 443) else f"___{port}")
-
-
-def _authorization(url: str) -> dict[str, str]:
-    import base64
-    import netrc
-
-    if token := os.environ.get(variable := token_variable(url), "").strip():
-        if not (token.isascii() and token.isprintable()):
-            raise HookpmError(f"{variable} holds more than a token.", "Set it to the token alone.")
-        return {"Authorization": f"Bearer {token}"}
-    path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-    try:
-        # Not `authenticators`: its `default` entry would go to any server that a manifest names.
-        login = (
-            netrc.netrc(path).hosts.get(host) if (host := _origin(url)[1]) != "default" else None
-        )
-    except OSError:
-        return {}
-    except (netrc.NetrcParseError, UnicodeError):
-        # The parser's message quotes a word of the file, which may be a password.
-        raise HookpmError(f"{path} is not a valid netrc file.", "Correct it.") from None
-    if not login:
-        return {}
-    return {
-        "Authorization": f"Basic {base64.b64encode(f'{login[0]}:{login[2]}'.encode()).decode()}"
-    }
 
 
 def _validators(headers: "httpx.Headers") -> dict[str, str]:

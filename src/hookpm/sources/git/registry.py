@@ -49,7 +49,6 @@ class GitRegistry:
 
     def catalogue(self) -> list[Listing]:
         with self._using(self.url) as repository:
-            repository.refs(max_age=index.CATALOGUE_MAX_AGE)
             head = repository.head()
             entries = self._entries(repository, head)
             if "described" not in repository.notes(head):

@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import threading
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -58,12 +57,12 @@ class Repository:
             subject = self._unsaved.pop()
             self._store.keep_page(self._page(subject), json.dumps(self._notes[subject]).encode())
 
-    def refs(self, max_age: float = 0) -> dict[str, str]:
+    def refs(self) -> dict[str, str]:
         if self._refs is None:
             kept = self.notes("refs")
-            if not self._offline and not 0 <= time.time() - kept.get("time", 0) < max_age:
+            if not self._offline:
                 self._progress(f"Listing the versions in {self.url}")
-                self.note("refs", refs=self._remote.refs(), time=time.time())
+                self.note("refs", refs=self._remote.refs())
             if "refs" not in kept:
                 raise offline_error(f"The list of versions in {self.url}")
             self._refs = kept["refs"]
