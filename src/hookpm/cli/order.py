@@ -1,0 +1,157 @@
+"""`hookpm order`."""
+
+import shutil
+import textwrap
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hookpm.cli import options, output
+
+if TYPE_CHECKING:
+    from hookpm.operations.discovery import Found
+    from hookpm.operations.order import Report
+
+Host = Annotated[str, typer.Option(help="copilot, claude, codex, gemini or cursor.")]
+
+
+def order(
+    event: Annotated[str | None, typer.Argument(help="Only this event's hooks.")] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 on a conflict that is not accepted.")
+    ] = False,
+    tool: Annotated[
+        str | None, typer.Option(help="Only hooks for this tool, or kind: shell, edit, ...")
+    ] = None,
+    cloud: Annotated[bool, typer.Option("--cloud", help="As the cloud agent sees it.")] = False,
+    host: Host = "copilot",
+    as_json: options.Json = False,
+) -> None:
+    """Show every hook from every source in running order, and their conflicts.
+
+    \b
+    hookpm order
+    hookpm order preToolUse --tool bash
+    hookpm order --check --host claude
+    """
+    from hookpm.operations.order import report
+
+    with output.progress("Reading hooks"):
+        result = report(Path.cwd(), host, event, tool, cloud=cloud)
+    if as_json:
+        _emit(result)
+    else:
+        _show_hooks(result, filtered=bool(event or tool))
+        _show_findings(result)
+    broken = any(problem.code.startswith("policy-") for problem in result.problems)
+    if check and (broken or not all(conflict.accepted for conflict in result.conflicts)):
+        raise typer.Exit(1)
+
+
+def describe(hook: "Found") -> dict[str, Any]:
+    return {
+        "event": hook.event,
+        "scope": hook.scope,
+        "file": hook.file,
+        "package": hook.package or None,
+        "command": hook.command,
+        "runs": not hook.skipped,
+        "reason": hook.skipped.reason if hook.skipped else None,
+        "id": hook.id or None,
+        "line": hook.line,
+        "matcher": hook.matcher,
+        "timeout": hook.seconds,
+        "stage": hook.step.get("stage"),
+    }
+
+
+def wrapped(text: str, indent: int, colour: str | None = None, *, err: bool = False) -> None:
+    width, margin = max(shutil.get_terminal_size().columns, 40), " " * indent
+    lines = textwrap.wrap(text, width - indent, break_long_words=False, break_on_hyphens=False)
+    output.say("\n".join(margin + line for line in lines), colour, err=err)
+
+
+def clipped(text: str, indent: int) -> str:
+    """One line. The end of a command tells the most, so the middle goes."""
+    room = max(shutil.get_terminal_size().columns, 40) - indent
+    line = " ".join(output.printable(text).split())
+    head = room // 3
+    return line if len(line) <= room else f"{line[:head]}...{line[head + 3 - room :]}"
+
+
+def _emit(result: "Report") -> None:
+    conflicts = [
+        {
+            "id": conflict.id,
+            "code": conflict.code,
+            "event": conflict.hook.event,
+            "message": conflict.message,
+            "remedy": conflict.remedy,
+            "accepted": conflict.accepted,
+            "hooks": [describe(hook) for hook in (conflict.other, conflict.hook) if hook],
+        }
+        for conflict in result.conflicts
+    ]
+    output.emit_json(
+        host=result.survey.rules.name,
+        parallel=result.survey.rules.parallel,
+        hooks=[describe(hook) for hook in result.hooks],
+        conflicts=conflicts,
+        problems=result.problems,
+        notes=result.notes,
+    )
+
+
+def _show_hooks(result: "Report", *, filtered: bool) -> None:
+    rules = result.survey.rules
+    if not result.hooks:
+        output.say(f"{rules.dialect.title} finds no {'such ' if filtered else ''}hooks here.")
+    for n, (event, hooks) in enumerate(groupby(result.hooks, lambda hook: hook.event)):
+        own = rules.dialect.events.get(event, event)
+        output.say("\n" * bool(n) + event + (f" ({own})" if own != event else ""), bold=True)
+        position = 0
+        for source, group in groupby(hooks, lambda hook: hook.registered.source):
+            plugin = f" {source.plugin}" if source.plugin else ""
+            output.say(f"  {source.scope}{plugin}: {source.parsed.file}", "cyan")
+            for skip, alike in groupby(group, lambda hook: hook.skipped):
+                for hook in alike:
+                    position += not skip
+                    _show_hook(hook, "-" if skip else f"{position}.")
+                if skip:
+                    wrapped(f"Does not run: {skip.reason} {skip.remedy}", 8, "yellow")
+
+
+def _show_hook(hook: "Found", mark: str) -> None:
+    facts = [hook.step.get("stage"), hook.matcher and f"for {hook.matcher}", f"{hook.seconds:g} s"]
+    details = f"  [{clipped(', '.join(filter(None, facts)), 40)}]"
+    title = clipped(hook.id or hook.command, 8)
+    fits = 8 + len(title) + len(details) <= shutil.get_terminal_size().columns
+    output.say(f"{mark:>7} {title}{details if fits else ''}")
+    if not fits:
+        output.say(" " * 6 + details)
+    if hook.id and hook.command:
+        output.say(" " * 8 + clipped(hook.command, 8))
+
+
+def _show_findings(result: "Report") -> None:
+    from hookpm.operations.order import acceptance
+
+    for conflict in result.conflicts:
+        state, colour = ("Accepted", None) if conflict.accepted else ("Conflict", "red")
+        output.say(f"\n{state} on {conflict.hook.event}: {conflict.code}", colour, bold=True)
+        wrapped(conflict.message, 2)
+        if not conflict.accepted:
+            wrapped(f"{conflict.remedy} {acceptance(conflict, result.may_accept)}", 2, "cyan")
+    for problem in result.problems:
+        place = problem.file + (f":{problem.line}" if problem.line else "")
+        output.say(f"\n{place}: {problem.code}", "red", bold=True)
+        wrapped(f"{problem.message} {problem.remedy}", 2)
+    notes = list(result.notes)
+    if result.conflicts and not result.may_accept:
+        notes.append("The administrator's policy.toml lets no conflict be accepted.")
+    if notes:
+        output.say()
+    for note in notes:
+        wrapped(note, 0)
