@@ -23,6 +23,8 @@ LISTINGS = [
     Listing("secrets", "1", "r", "Nothing."),
     Listing("topsecrets", "1", "r", "Nothing."),
 ]
+LISTINGS = [listing._replace(hosts=("copilot",)) for listing in LISTINGS]
+LISTINGS.insert(0, Listing("a-guard", "", "r", "Listed by a marketplace, but not fetched."))
 SECRETS = ["guard-secrets", "secrets", "leaks", "audit-log", "topsecrets"]
 QUERIES = {
     "secrets": ["secrets", "guard-secrets", "leaks", "audit-log", "topsecrets"],
@@ -34,6 +36,7 @@ QUERIES = {
     "xormat": ["format-on-edit"],
     "guard-secrets": ["guard-secrets"],
     "stop force push": ["guard-dangerous"],
+    "guard": ["guard-dangerous", "guard-secrets", "a-guard"],
     "rm": ["guard-dangerous"],
     "git": ["guard-dangerous"],
     "posttooluse": ["format-on-edit"],
@@ -78,4 +81,4 @@ def test_any_query_gives_each_listing_at_most_once(query):
     ],
 )
 def test_the_first_telling_tag_or_else_the_name_gives_the_purpose(name, tags, title):
-    assert purpose(Listing(name, "1", "r", "", tags)) == title
+    assert purpose(Listing(name, "1", "r", "", tags, ("preToolUse",))) == title

@@ -12,6 +12,7 @@ from hookpm.model import Listing, Package, Release, Source
 from hookpm.operations import info, site
 from hookpm.operations.catalogue import Catalogue, Place
 from hookpm.operations.details import Details
+from hookpm.operations.purposes import is_unread
 from hookpm.sources import Sources
 
 MAX_DOWNLOADS = 200  # a larger index is not downloaded: its own site has the pages
@@ -54,10 +55,7 @@ def _address(place: Place) -> str:
 def _write_pages(
     catalogue: Catalogue, place: Place, listings: Sequence[Listing], folder: Path
 ) -> None:
-    # A git registry's catalogue came from a clone. Its marketplace's entries in other
-    # repositories, which may be hundreds, are contacted only when someone asks for one.
-    at_hand = place.registry.git or place.registry.name in catalogue.stale
-    sources = place.cached if at_hand else place.sources
+    sources = place.cached if place.registry.name in catalogue.stale else place.sources
 
     def write(listing: Listing) -> None:
         command = catalogue.install_command(listing.registry, listing.name)
@@ -69,9 +67,10 @@ def _write_pages(
 
 
 def _page(sources: Sources, listing: Listing, command: str) -> bytes:
+    # A marketplace may list hundreds of other repositories: none is contacted unasked.
     with contextlib.suppress(HookpmError):
-        if releases := sources.releases(listing.registry, listing.name):
-            return site.package_page(info.read(sources, releases), command)
+        if not is_unread(listing) and (found := sources.releases(listing.registry, listing.name)):
+            return site.package_page(info.read(sources, found), command)
     package = Package(listing.name, listing.version, listing.description, tags=listing.tags)
     release = Release(listing.name, listing.version, Source(listing.registry))
     notice = (

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hookpm.model import Listing
+from hookpm.operations.purposes import is_unread
 
 MAX_WORDS = 8
 SHORT = 3  # a word this short must start a word of the text, and is not taken for a typo
@@ -51,7 +52,7 @@ def search(listings: Sequence[Listing], query: str) -> list[Listing]:
     words = list(dict.fromkeys(_folded(query).split()))[:MAX_WORDS]
     texts = [_folded(" ".join((x.name, *x.tags, *x.events, x.description))) for x in listings]
     matched: Counter[int] = Counter()
-    scores = [0] * len(listings)
+    scores = [0 if is_unread(listing) else 3 for listing in listings]
     for word in words:
         source = f"(?:{'|'.join(_spellings(word, texts))})"
         start, entire = re.compile(f" {source}").search, re.compile(f" {source}s? ").search

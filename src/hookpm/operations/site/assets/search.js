@@ -46,9 +46,10 @@ function search(listings, query) {
   if (!query.trim()) return listings;
   const words = [...new Set(folded(query).split(" ").filter(Boolean))].slice(0, MAX_WORDS);
   const scorers = words.map((word) => scorer(word, listings));
+  const whole = words.join("-");
   const rated = listings.map((listing) => {
     const scores = scorers.map((score) => score(listing)).filter(Boolean);
-    const bonus = listing.name === words.join("-") ? 100 : 0;
+    const bonus = (listing.name === whole ? 100 : 0) + (listing.events.length || listing.hosts.length ? 3 : 0);
     return { listing, matched: scores.length, score: scores.reduce((a, b) => a + b, bonus) };
   });
   const most = rated.reduce((best, { matched }) => Math.max(best, matched), 1);
