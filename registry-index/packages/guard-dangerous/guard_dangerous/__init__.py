@@ -21,10 +21,7 @@ def check(event: Event) -> Answer | None:
     try:
         commands = shell.commands(event)
     except shell.TooComplex as limit:
-        return deny(
-            f"guard-dangerous cannot check this command: {limit}. "
-            "Split it into smaller commands, and write large files with the file tool."
-        )
+        return deny(f"guard-dangerous cannot check this command: {limit}. {shell.SPLIT_IT}")
     question = None
     for rule, command in _findings(commands, event):
         names = (rule.id, rule.id.partition(".")[0])

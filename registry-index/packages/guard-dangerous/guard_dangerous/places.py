@@ -41,7 +41,7 @@ class Places:
 
     def __init__(self, event: Event) -> None:
         self.home = _parts(shell.home_of(event))
-        root = _parts(resolve(event.root or event.cwd, "/"))
+        root = _parts(shell.root_of(event))
         cwd = _parts(resolve(event.cwd or event.root, "/"))
         # An agent that was started elsewhere is at work there too.
         folders = [root] if _below(cwd, root) or _is_temporary(cwd) else [root, cwd]

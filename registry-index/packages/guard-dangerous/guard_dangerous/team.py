@@ -5,6 +5,7 @@ from __future__ import annotations
 from hookkit import shell
 from hookkit.command import Command, Scope
 from hookkit.paths import matches
+from hookkit.values import table_problem
 from hookkit.walk import Walk
 
 from guard_dangerous.rule import Rule
@@ -15,21 +16,15 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
-_KEYS = {"match": str, "id": str, "why": str, "instead": str, "ask": bool}
+_KEYS: dict[str, tuple[type, ...]] = {**dict.fromkeys(("match", "id", "why", "instead"), (str,)), "ask": (bool,)}
 
 
 def read_rules(tables: list[Any]) -> list[Rule]:
     rules = []
     for number, table in enumerate(tables, start=1):
-        if not (
-            isinstance(table, dict)
-            and all(type(value) is _KEYS.get(key) for key, value in table.items())
-            and table.get("match", "").strip()
-        ):
-            raise ValueError(
-                f"rule {number} of guard-dangerous's `rules` in hookpm.toml must be a table with "
-                "`match`, and may have `id`, `why`, `instead` (all text) and `ask` (true or false)"
-            )
+        problem = table_problem(table, _KEYS, "match")
+        if problem or not table["match"].strip():
+            raise ValueError(f"in hookpm.toml, rule {number} {problem or 'has an empty match'}")
         why = table.get("why", "").rstrip(".")
         rules.append(
             Rule(
@@ -48,7 +43,8 @@ def is_allowed(command: Command, allowed: list[Any], event: Event) -> bool:
     words = [command.name, *command.args]
     for line in allowed:
         walk = Walk()
-        walk.script(str(line), Scope(command.shell, command.cwd, event.root, shell.home_of(event)))
+        scope = Scope(command.shell, command.cwd, shell.root_of(event), shell.home_of(event))
+        walk.script(str(line), scope)
         for entry in walk.commands:
             wanted = [entry.name, *entry.args]
             if wanted[-1] == "...":

@@ -15,9 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookpm_runtime import Event
 
-__all__ = ["DOWNLOAD", "UNKNOWN", "UNSET", "Command", "TooComplex", "commands", "home_of", "parse"]
+__all__ = ["DOWNLOAD", "UNKNOWN", "UNSET", "Command", "TooComplex", "commands", "parse"]
 
 STAND_IN_HOME = "/home/user"
+SPLIT_IT = "Split it into smaller commands, and write large files with the file tool."
 _last: dict[tuple[str, ...], list[Command]] = {}
 
 
@@ -26,9 +27,14 @@ def home_of(event: Event) -> str:
     return STAND_IN_HOME if event.remote else resolve(os.path.expanduser("~"), "/")
 
 
+def root_of(event: Event) -> str:
+    """The agent's project. Under a server, `event.root` is the server's own."""
+    return resolve(event.cwd if event.remote else event.root or event.cwd, "/")
+
+
 def commands(event: Event) -> list[Command]:
     """Parse a shell tool call. Raises TooComplex past the limits."""
-    return parse(event.command, event.shell or "bash", event.cwd, event.root, home_of(event))
+    return parse(event.command, event.shell or "bash", event.cwd, root_of(event), home_of(event))
 
 
 def parse(
