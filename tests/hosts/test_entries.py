@@ -8,6 +8,7 @@ import pytest
 from hookpm import hosts
 from hookpm_runtime import deny, dialects
 from hookpm_runtime.samples import samples
+from support.lab import shell_package
 from support.programs import program
 
 GUARD = {
@@ -93,6 +94,14 @@ def test_without_python_a_guard_denies_and_other_hooks_warn(lab, shell):
     line = command(lab.repo, "gemini", "agentStop")
     answer, done = fire(lab, shell, line, "gemini", "agentStop", env=empty)
     assert not answer and "python3 is not on PATH" in done.stderr
+
+
+def test_without_python_an_observers_entry_for_claude_code_denies_nothing_on_copilot(lab):
+    lab.hookpm("host", "add", "claude")
+    lab.install_local("a", shell_package("a"))
+    line = command(lab.repo, "claude")
+    answer, done = fire(lab, "sh", line, "copilot_pascal", env={"PATH": str(lab.home)})
+    assert not answer and "python3 is not on PATH" in json.loads(done.stdout)["systemMessage"]
 
 
 def test_an_entry_that_a_running_agent_kept_does_nothing_after_an_uninstall(lab):

@@ -17,6 +17,7 @@ PROBE = {
           { id = "count", event = "preToolUse", bash = "(cat; echo) >> calls" },
           { id = "mask", event = "postToolUse", stage = "rewrite", handler = "probe:mask" },
           { id = "note", event = "postToolUse", tools = ["edit"], handler = "probe:note" },
+          { id = "hint", event = "postToolUseFailure", handler = "probe:hint" },
           { id = "stop", event = "agentStop", handler = "probe:stop" },
         ]
         package = { name = "probe", version = "1.0.0" }
@@ -38,6 +39,9 @@ PROBE = {
 
         def note(event):
             return context(f"WROTE-{os.path.basename(event.paths[0])}-{event.content.strip()}")
+
+        def hint(event):
+            return context(f"FAILED-{os.path.basename(event.paths[0])}")
 
         def stop(event):
             if not event.stop_active:
@@ -97,6 +101,22 @@ def test_the_same_packages_work_and_fire_once(clone, host):
     edit = "apply_patch" if host == "codex" else "create"
     assert [call["toolName"] for call in calls(clone)] == ["bash"] * 4 + [edit]
     assert calls(clone)[2]["toolArgs"]["command"] == "touch after"
+
+
+@pytest.mark.parametrize(("host", "tool"), [("claude", "Read"), ("gemini", "read_file")])
+def test_a_read_is_masked_and_a_failed_one_gets_context(clone, host, tool):
+    write(clone.repo, {"secret.txt": "TOPSECRET"})
+    reads = [(tool, {"file_path": str(clone.repo / name)}) for name in ("secret.txt", "absent")]
+    told = AGENTS[host].drive(clone, *reads).everything
+    assert "MASKED" in told and "TOPSECRET" not in told
+    assert "FAILED-absent" in told
+
+
+def test_claude_codes_permission_prompt_stays_in_force(clone):
+    claude = AGENTS["claude"]
+    claude.drive(clone, claude.shell("touch harmless"), claude.shell("touch before"), flags=())
+    assert len(calls(clone)) == 2
+    assert not any((clone.repo / name).exists() for name in ("harmless", "after"))
 
 
 @pytest.mark.parametrize(("host", "folder"), [("codex", "sub"), ("claude", ".")])

@@ -130,7 +130,7 @@ def _next_steps(proposal: Proposal) -> None:
         if host.file(scope) in changed and proposal.steps:
             steps.append(host.first_run(scope))
     if proposal.arriving and (others := " ".join(hosting.unserved(proposal))):
-        steps.append(f"Other agents are in use here. Cover them with `hookpm host add {others}`.")
+        steps.append(f"To cover the other agents used here: `hookpm host add {others}`.")
     if steps:
         output.say("\nNext:", bold=True)
         output.say("\n".join(f"  {step}" for step in steps))

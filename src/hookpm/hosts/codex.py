@@ -9,7 +9,7 @@ from hookpm.model import Step
 
 TIMEOUT = 600  # Codex's default; the runtime holds each step to its own
 SESSION_END_TIMEOUT = 3  # the most that Codex gives
-_APPROVE = "and approve hookpm's entries with /hooks: until then it skips them, silently."
+_APPROVE = "approve the new hooks with /hooks."
 
 
 class Codex(SharedHost):
@@ -39,8 +39,8 @@ HOST = Codex(
     ),
     signs=(".codex",),
     first_steps={
-        "repository": f"Restart Codex, trust the folder, {_APPROVE}",
-        "user": f"Restart Codex, {_APPROVE}",
+        "repository": f"Restart Codex, trust the folder, and {_APPROVE}",
+        "user": f"Restart Codex, and {_APPROVE}",
     },
     starts_in_subfolder=True,
     fail_closed={"onFailure": "block"},

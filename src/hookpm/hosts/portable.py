@@ -18,15 +18,9 @@ _PLAIN = re.compile(r"[\w. /-]+")  # safe between double quotes in both shells
 
 
 def command(
-    arguments: str,
-    scope: Scope,
-    settings: Path,
-    *,
-    closed: bool,
-    project_variable: str,
-    climbs: bool,
+    arguments: str, scope: Scope, settings: Path, *, code: int, project_variable: str, climbs: bool
 ) -> str:
-    """`closed`: deny when the runtime fails. `climbs`: the hook may start below the root."""
+    """`code` is the exit code when the runtime fails. `climbs`: it may start below the root."""
     sh, powershell = "", ""
     if scope.kind == "repository" and project_variable:
         sh = f'cd "${{{project_variable}:-.}}"; '
@@ -38,7 +32,6 @@ def command(
             "while ((Test-Path .github/hookpm, .git) -notcontains $true -and (Split-Path $PWD)) "
             "{ Set-Location .. }; "
         )
-    code = 2 if closed else 1  # every such host takes 2 for a deny, and 1 for a warning
     sh_vendor, powershell_vendor = _spellings(scope.vendor, scope, "COPILOT_HOME", "hookpm")
     sh += _sh(arguments, sh_vendor, _spellings(settings, scope)[0], code)
     powershell += _powershell(arguments, powershell_vendor, code)
@@ -58,23 +51,25 @@ def _spellings(path: Path, scope: Scope, variable: str = "", below: str = "") ->
 def _sh(arguments: str, vendor: str, settings: str, code: int) -> str:
     # An agent keeps the entries that it read at start; an uninstall must not lock it out.
     retire = f"grep -qs hookpm: {settings} || exit 0; " if settings else ""
+    say = 'echo "hookpm cannot run: %s." >&2'
+    if not code:  # stderr is shown only with a failure
+        say = """echo '{"systemMessage": "hookpm cannot run: %s."}'"""
     return (
         f'hookpm={vendor}/{RUNTIME}/run.py; if [ ! -f "$hookpm" ]; then {retire}'
-        f'echo "hookpm cannot run: {launch.NO_FILES}." >&2; '
-        "elif command -v python3 >/dev/null; then "
+        f"{say % launch.NO_FILES}; elif command -v python3 >/dev/null; then "
         f'python3 {launch.FLAGS} "$hookpm" {arguments} && exit; '
-        f'else echo "hookpm cannot run: {launch.NO_PYTHON}." >&2; fi; exit {code}'
+        f"else {say % launch.NO_PYTHON}; fi; exit {code}"
     )
 
 
 def _powershell(arguments: str, vendor: str, code: int) -> str:
+    say = '[Console]::Error.WriteLine("%s")' if code else 'ConvertTo-Json @{systemMessage = "%s"}'
     return (
-        f'$hookpm = {vendor} + "/{RUNTIME}/run.py"; '
+        f"$hookpm = Join-Path {vendor} {RUNTIME}/run.py; "
         "$hookpm_python = Get-Command py, python3, python -Type Application -ErrorAction Ignore | "
         # The ones in WindowsApps may only open the Store.
         'Sort-Object { $PSItem.Source -like "*WindowsApps*" } | Select-Object -First 1; '
         f"if ($hookpm_python) {{ & $hookpm_python {launch.FLAGS} $hookpm {arguments}; "
         "if (-not $LASTEXITCODE) { exit 0 } } "
-        f'else {{ [Console]::Error.WriteLine("hookpm cannot run: {launch.NO_PYTHON}.") }}; '
-        f"exit {code}"
+        f"else {{ {say % f'hookpm cannot run: {launch.NO_PYTHON}.'} }}; exit {code}"
     )

@@ -82,11 +82,13 @@ class SharedHost:
         }
 
     def command(self, key: str, scope: Scope, closed: bool) -> str:
+        # 2 is a deny and 1 a warning, but Copilot, reading Claude Code's file, denies on 1 too.
+        warning = 0 if self.dialect.event_named(key) in launch.DENYING_EVENTS else 1
         return portable.command(
             f"{self.name} {key}",
             scope,
             self.file(scope),
-            closed=closed,
+            code=2 if closed else warning,
             project_variable=self.project_variable,
             climbs=self.starts_in_subfolder,
         )

@@ -76,9 +76,13 @@ class Gemini(claude.Claude):
         return {"llmContent": OPENING + result + CLOSING, "returnDisplay": result}
 
     def write(self, event: Event, answer: Answer) -> Json:
-        if answer.result is not None:  # the reason takes the result's place, and the context's
-            result = OPENING + answer.result.replace(CLOSING.strip(), "") + CLOSING
-            return {"decision": "deny", "reason": paragraphs(result, answer.context)}
+        # A deny's reason takes the place of the result and the context. It is also the only way
+        # to add to an error.
+        failed = event.name == "postToolUseFailure" and answer.context
+        result = event.error if failed else answer.result
+        if result is not None:
+            marked = OPENING + result.replace(CLOSING.strip(), "") + CLOSING
+            return {"decision": "deny", "reason": paragraphs(marked, answer.context)}
         specific = stated(additionalContext=answer.context or None, tool_input=answer.args)
         decision = {"decision": answer.decision, "reason": answer.reason}
         return {**(decision if answer.decision else {}), **self.nested(event, specific)}
@@ -99,10 +103,10 @@ class Gemini(claude.Claude):
             args = specific.get("tool_input")
             context = text(specific.get("additionalContext"))
             return Answer(context=context, args=args if isinstance(args, dict) else None)
-        if name != "postToolUse":
+        if name not in ("postToolUse", "postToolUseFailure"):
             return self.objection(name, reason)
         result, _, context = reason.removeprefix(OPENING).partition(CLOSING)
-        return Answer(context=context.strip(), result=result)
+        return Answer(context=context.strip(), result=result if name == "postToolUse" else None)
 
     def hear(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Answer:
         if code > 1:
