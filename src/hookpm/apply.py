@@ -66,7 +66,7 @@ def write(scope: Scope, disk: Disk, difference: Difference) -> None:
 
     def clean_up() -> None:
         shutil.rmtree(staging, ignore_errors=True)
-        for path in disk.files:
+        for path in {*disk.files, *(change.path for change in files)}:
             with suppress(OSError):
                 _temporary(path.resolve()).unlink()
 

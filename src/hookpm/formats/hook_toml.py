@@ -59,6 +59,32 @@ def read(tree: Tree, origin: str) -> Package:
     )
 
 
+def dump(package: Package) -> bytes:
+    """The manifest of a package of command, url and prompt hooks."""
+    import tomli_w
+
+    def lines(**values: Any) -> str:
+        return tomli_w.dumps({k.replace("_", "-"): v for k, v in values.items() if v})
+
+    spellings = {event: spelled for spelled, event in CAMEL.items()}
+    text = "[package]\n" + lines(
+        name=package.name,
+        version=package.version,
+        description=package.description,
+        requires=package.requires,
+    )
+    for hook in package.hooks:
+        text += "\n[[hooks]]\n" + lines(
+            id=hook.id,
+            event=spellings[hook.event] if hook.dialect == "claude" else hook.event,
+            **{key: getattr(hook, key) for key in ("matcher", "stage", "timeout", *ACTIONS)},
+            allowed_env=hook.allowed_env,
+        )
+        for key, table in (("env", hook.env), ("headers", hook.headers)):
+            text += f"\n[hooks.{key}]\n{tomli_w.dumps(table)}" if table else ""
+    return text.encode()
+
+
 def value_problem(option: Option, value: Any) -> str | None:
     """What is required of a config value, if `value` is not that."""
     kind = type(option.default)

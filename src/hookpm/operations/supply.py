@@ -51,6 +51,12 @@ class Supply:
         if "sources" in vars(self):
             self.sources.__exit__()
 
+    def offer(self, release: Release, tree: Tree) -> None:
+        """Take these files as the package's only release."""
+        loaded = _read(release, tree)
+        self._offers[release.name] = [loaded.release]
+        self._loaded[_key(loaded.release)] = loaded
+
     def offers(self, name: str, parent: Release | None = None) -> Sequence[Release]:
         if name not in self._offers:
             self._offers[name] = self._with_locked(name, self._look_up(name, parent))

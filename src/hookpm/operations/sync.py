@@ -8,10 +8,20 @@ from hookpm import apply, order, plan
 from hookpm.errors import HookpmError
 from hookpm.formats import lock as lock_file
 from hookpm.formats import manifest as manifest_file
-from hookpm.model import RUNTIME, Edits, Lock, Manifest, Scope, Step
+from hookpm.model import RUNTIME, Edits, Lock, Manifest, Release, Scope, Step, Tree
 from hookpm.operations import locking
 from hookpm.operations.project import Project, installed
 from hookpm.operations.supply import Loaded, Supply
+
+
+@dataclass(frozen=True)
+class Handover:
+    """A local package that the command itself creates, in place of other files."""
+
+    release: Release
+    tree: Tree
+    writes: Sequence[plan.Change]
+    removals: Sequence[plan.Change]
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,7 @@ class Request:
     locked: bool = False
     offline: bool = False
     force: bool = False
+    handover: Handover | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,8 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
     with closing(Supply(project, manifest, request.offline, progress)) as supply:
         named = _add_specs(supply, request.specs)
         update = _moving(supply, request, named)
+        if request.handover:
+            supply.offer(request.handover.release, request.handover.tree)
         if (
             request.locked
             and locking.closure(locking.ranges(supply.manifest), supply.locked) is None
@@ -88,6 +101,9 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
     )
     difference = plan.compare(scope, manifest, steps, wanted, project.disk, request.force)
     difference.records = _records(project, text, lock, request.force)
+    if request.handover:  # the old files go last, so an interrupted run loses no hook
+        difference.entries[:0] = request.handover.writes
+        difference.records += request.handover.removals
     proposal = Proposal(project, manifest, packages, steps, difference, named, warnings)
     _check_edits(proposal)
     apply.check(scope, project.disk, difference)

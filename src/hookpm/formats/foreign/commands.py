@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 
 from hookpm.formats.foreign import places, programs, words
-from hookpm.formats.foreign.places import Places
+from hookpm.formats.foreign.places import Places, Spelling
 from hookpm.formats.foreign.words import HOLE, Expansion, Word
 
 _OPTION = re.compile(r"[\w-]+=")
@@ -46,7 +46,8 @@ class _Rewriter:
     def __init__(self, where: Places, powershell: bool) -> None:
         self.where = where
         self.powershell = powershell
-        self.cwd: str | None = None
+        self.cwd: str | None = None  # the package's folder that the command has moved to
+        self.project_folder = ""  # or else the project's
         self.relative = False  # whether a script was named from the package's own root
         self.result = Rewritten()
 
@@ -86,13 +87,15 @@ class _Rewriter:
         return "".join(pieces) + source[at:]
 
     def _folder(self, word: Word, scripts: list[str]) -> str | None:
-        spelled = places.spelling(word.text, word)
-        if spelled is None or word.redirect or word.text.startswith("-") or word.text == "Stop":
+        if word.redirect or word.text.startswith("-") or word.text == "Stop":  # -ErrorAction Stop
             return None
+        spelled = places.spelling(word.text, word) or Spelling("machine", word.text)
         if self.cwd is not None and spelled.base == "cwd":
             self.cwd = places.join(self.cwd, spelled.path)
             return None
         self.cwd = self.where.folder(spelled, scripts)
+        start = {"cwd": self.project_folder, "project": ""}.get(spelled.base, HOLE)
+        self.project_folder = places.join(start, spelled.path)
         return None if self.cwd is None else self._path(self.cwd)
 
     def _word(self, word: Word, call: programs.Call | None, source: str) -> str | None:
@@ -113,6 +116,8 @@ class _Rewriter:
         runs = starts or bool(call and word is call.script and (has_folder or spelled.is_script))
         if ">" in word.redirect and spelled.base != "package":
             return None
+        if spelled.base == "cwd" and self.cwd is None and self.project_folder:
+            spelled = Spelling("project", places.join(self.project_folder, spelled.path))
         path = self.where.file(spelled, self.cwd, runs=runs, beside=self.relative)
         if path is None:
             return None
@@ -147,11 +152,12 @@ class _Rewriter:
     def _reference(self, name: str) -> str:
         return f"${{env:{name}}}" if self.powershell else f"${{{name}}}"
 
-    @staticmethod
-    def _new_name(name: str) -> str | None:
+    def _new_name(self, name: str) -> str | None:
         """The variable that holds what a host would have pasted in for `name`."""
-        if places.ROOT_VARIABLE.fullmatch(name) or name == places.HOOK_FOLDER_VARIABLE:
+        if places.ROOT_VARIABLE.fullmatch(name):
             return "PLUGIN_ROOT"
+        if name == places.HOOK_FOLDER_VARIABLE:
+            return self.where.hook_folder_base
         if name.startswith("user_config."):
             return f"CLAUDE_PLUGIN_OPTION_{name.partition('.')[2].upper()}"
         if name == "workspaceFolder":

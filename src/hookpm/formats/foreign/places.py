@@ -19,7 +19,7 @@ PROJECT_VARIABLE = re.compile(
 _HOME_VARIABLE = re.compile(r"HOME|USERPROFILE|COPILOT_HOME")
 _ROOTED = re.compile(r"/|\w+:/")
 _COPIED_THERE = re.compile(r"(^|/)(hooks|plugins)(/|$)")
-_PROJECT_TOOL = re.compile(r"(^|/)(node_modules/|\.?venv/|vendor/bin/|(gradlew|mvnw)(\.\w+)?$)")
+PROJECT_TOOL = re.compile(r"(^|/)(node_modules/|\.?venv/|vendor/bin/|(gradlew|mvnw)(\.\w+)?$)")
 
 
 class Spelling(NamedTuple):
@@ -74,6 +74,8 @@ class Places:
     Nothing here may depend on the package's name: it differs between source and vendored copy.
     """
 
+    hook_folder_base = "PLUGIN_ROOT"  # the variable that `hook_folder` is relative to
+
     def __init__(self, tree: Tree, hook_folder: str, own_prefix: str | None = None) -> None:
         self.tree = tree
         self.hook_folder = hook_folder
@@ -105,7 +107,7 @@ class Places:
             ):
                 raise LookupError
             return found
-        if _PROJECT_TOOL.search(path) or (base == "machine" and not spelled.is_copy):
+        if PROJECT_TOOL.search(path) or (base == "machine" and not spelled.is_copy):
             return None
         candidates: list[str] = []
         # Otherwise `README.md` or `src/index.js` is the project's, even if the package has one.

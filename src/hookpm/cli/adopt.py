@@ -1,0 +1,41 @@
+"""`adopt`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import options, output
+
+
+def adopt(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A hook file in .github/hooks.")],
+    name: Annotated[
+        str | None, typer.Option("--name", help="The package's name. Default: the file's.")
+    ] = None,
+    to: Annotated[
+        Path | None,
+        typer.Option("--to", metavar="FOLDER", help="Its folder. Default: tools/hooks/NAME."),
+    ] = None,
+    user: options.User = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a hand-written hook file and its scripts into an installed package.
+
+    \b
+    hookpm adopt .github/hooks/audit.json --dry-run
+    hookpm adopt .github/hooks/hooks.json --name team-checks
+    """
+    from hookpm.cli.changes import change
+    from hookpm.operations.adopt import prepare
+
+    scope = options.scope(user)
+    with output.progress("Looking for the scripts' other users"):
+        adoption = prepare(scope, file, name, to)
+    change(
+        scope, adoption.request, dry_run=dry_run, yes=yes, as_json=as_json, done=adoption.summary
+    )
+    for note in adoption.notes:
+        output.say(note, err=as_json)

@@ -1,0 +1,166 @@
+"""Turn a hand-written hook file and its scripts into a local package."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hookpm import plan, trees
+from hookpm.errors import HookpmError
+from hookpm.formats import copilot_syntax, hook_file, hook_toml
+from hookpm.formats.foreign import assembly, entries
+from hookpm.formats.foreign.entries import Converted
+from hookpm.formats.versions import NAME, slug
+from hookpm.model import STAGES, Edits, File, Hook, Package, Release, Scope, Source, Tree
+from hookpm.operations.adopt.scripts import Scripts
+from hookpm.operations.adopt.usage import still_used
+from hookpm.operations.project import Project, label
+from hookpm.operations.sync import Handover, Request
+
+VERSION = "1.0.0"
+
+
+@dataclass(frozen=True)
+class Adoption:
+    request: Request
+    summary: str
+    notes: Sequence[str]  # each script that stays, and why
+
+
+def prepare(scope: Scope, file: Path, name: str | None, to: Path | None) -> Adoption:
+    file = file.absolute().parent.resolve() / file.name
+    scope_hooks = scope.hook_file.parent.resolve()
+    shown = label(scope, file)
+    _check_place(scope, file, scope_hooks)
+    name = _name(name, file, scope_hooks)
+    usual = "tools/hooks" if scope.kind == "repository" else "packages"
+    folder = (to or scope.base / usual / name).resolve()
+    _check_folder(scope, folder)
+
+    original = file.read_bytes()
+    scripts = Scripts(scope, file)
+    found = _convert(original, shown, scripts)
+    package = Package(
+        name=name,
+        version=VERSION,
+        description=f"Hooks adopted from {shown}.",
+        requires=assembly.requires(found),
+        hooks=_in_file_order(assembly.named(found)),
+    )
+    files = {**scripts.tree, hook_toml.FILE: File(hook_toml.dump(package))}
+    tree = trees.build(files.items(), shown)
+
+    commands = [text for hook in package.hooks for text in (hook.action, *hook.env.values())]
+    kept = still_used(
+        scope, scripts, [*commands, *(h.powershell or "" for h in package.hooks)], folder
+    )
+    removals = [plan.change(file, original, None)]
+    removals += [plan.change(p, p.read_bytes(), None) for p in scripts.copied if p not in kept]
+    notes = [f"{label(scope, p)} runs from where it is: {why}." for p, why in scripts.left.items()]
+    notes += [f"{label(scope, path)} was copied, not moved: {why}." for path, why in kept.items()]
+
+    path = Path(os.path.relpath(folder, scope.base.resolve())).as_posix()
+    release = Release(name, VERSION, Source(path=path))
+    handover = Handover(release, tree, _writes(scope, folder, tree), removals)
+    request = Request(lambda project: _entry(project, name, path), handover=handover)
+    return Adoption(request, f"Adopted {shown} as {name}.", notes)
+
+
+def _check_place(scope: Scope, file: Path, hooks: Path) -> None:
+    shown, folder = label(scope, file), label(scope, scope.hook_file.parent)
+    if not file.is_file():
+        raise HookpmError(f"{shown} is not a file.", f"Name a .json file in {folder}.")
+    if file == hooks / scope.hook_file.name:
+        raise HookpmError(f"{shown} is hookpm's own file.", "Name a file that was written by hand.")
+    hidden = file.is_relative_to(hooks) and any(p[0] == "." for p in file.relative_to(hooks).parts)
+    if not file.is_relative_to(hooks) or hidden or file.suffix != ".json":
+        other = "without" if scope.kind == "user" else "with"
+        raise HookpmError(
+            f"{shown} is not one of the hook files that Copilot loads from {folder}.",
+            f"Move its hooks into a .json file there, or try {other} --user.",
+        )
+    if file.is_symlink():
+        raise HookpmError(f"{shown} is a symbolic link.", "Replace it with a copy of its target.")
+
+
+def _name(given: str | None, file: Path, hooks: Path) -> str:
+    own_folder = file.stem == "hooks" and file.parent != hooks
+    name = given or slug(file.parent.name if own_folder else file.stem)
+    if not NAME.fullmatch(name):
+        raise HookpmError(
+            f"'{given or file.stem}' cannot be a package's name.",
+            "Give --name up to 64 lower-case letters, digits and hyphens.",
+        )
+    return name
+
+
+def _check_folder(scope: Scope, folder: Path) -> None:
+    for reserved in (scope.vendor, scope.hook_file.parent):
+        if folder.is_relative_to(reserved.resolve()):
+            raise HookpmError(
+                f"A package cannot be kept in {label(scope, reserved)}.",
+                "Give --to another folder.",
+            )
+
+
+def _convert(data: bytes, shown: str, scripts: Scripts) -> list[Converted]:
+    """Anything that would run differently afterwards stops the adoption."""
+    parsed = hook_file.parse(data, shown, copilot_syntax.HOOK_FILE)
+    if parsed.problems:
+        problem = parsed.void or parsed.problems[0]
+        place = f"{shown}:{problem.line}" if problem.line else shown
+        raise HookpmError(f"{place}: {problem.message}", problem.remedy)
+    if parsed.disabled or not parsed.entries:
+        raise HookpmError(f"{shown} runs no hooks.", "Add some, or remove its disableAllHooks.")
+    found = []
+    for entry in parsed.entries:
+        try:
+            found.append(assembly.convert(entry, scripts, shown, claude=False))
+        except entries.Unsupported as reason:
+            raise HookpmError(
+                f"{shown}:{parsed.line(entry.path)}: this hook cannot be adopted: {reason}.",
+                "Move it to a file of its own, then adopt the rest.",
+            ) from None
+    return found
+
+
+def _in_file_order(hooks: Sequence[Hook]) -> tuple[Hook, ...]:
+    """Stages decide the order, so a hook takes its neighbour's where its own would move it."""
+    last_rewrite = {hook.event: n for n, hook in enumerate(hooks) if hook.stage == "rewrite"}
+    reached: dict[str, str] = {}
+    ordered = []
+    for n, hook in enumerate(hooks):
+        stage = "rewrite" if n <= last_rewrite.get(hook.event, -1) else hook.stage
+        reached[hook.event] = max(stage, reached.get(hook.event, stage), key=STAGES.index)
+        ordered.append(replace(hook, stage=reached[hook.event]))
+    return tuple(ordered)
+
+
+def _writes(scope: Scope, folder: Path, tree: Tree) -> list[plan.Change]:
+    """The folder may hold what an interrupted run wrote, and nothing else."""
+    present = set()
+    for path in folder.rglob("*") if folder.is_dir() else [folder] * folder.exists():
+        inside = path.relative_to(folder).as_posix()
+        if path.is_dir() or (path.name.startswith(".") and path.suffix == ".tmp"):
+            continue
+        if inside not in tree or tree[inside].data != path.read_bytes():
+            raise HookpmError(
+                f"{label(scope, folder)} already holds other files.",
+                "Give --name another name, or --to another folder.",
+            )
+        present.add(inside)
+    return [plan.Change(folder / p, None, file) for p, file in tree.items() if p not in present]
+
+
+def _entry(project: Project, name: str, path: str) -> Edits:
+    entry, manifest = project.manifest.hooks.get(name), project.manifest
+    if "copilot" not in manifest.hosts:
+        raise HookpmError(
+            "hookpm installs nothing for Copilot here, so the adopted hooks would stop.",
+            "Run `hookpm host add copilot` first.",
+        )
+    if entry and entry.path == path:
+        return {}
+    if entry or name in project.lock:
+        raise HookpmError(f"A package named {name} is installed.", "Give --name another name.")
+    return {("hooks", name): {"path": path}}
