@@ -24,6 +24,7 @@ def listed(index):
 
 def test_the_same_files_make_the_same_index(lab, index, publish):
     epoch = {"SOURCE_DATE_EPOCH": "1700000000"}
+    publish("fmt", env={"SOURCE_DATE_EPOCH": "1700000000000"}, code=1)
     publish("fmt", env=epoch)
     first = snapshot(index)
     assert json.loads((index / package_path("fmt")).read_text())["published"] == 1700000000
@@ -121,6 +122,13 @@ def test_an_archive_yields_only_plain_files_inside_the_package(members):
             tar.addfile(member)
     with pytest.raises(HookpmError, match=r"unsafe|not a plain file|has both|over the limit"):
         archive.unpack(data.getvalue(), "archive")
+
+
+def test_an_archive_with_an_impossible_size_is_refused():
+    member = tarfile.TarInfo("a")
+    member.size = 2**70
+    with pytest.raises(HookpmError, match="not a valid archive"):
+        archive.unpack(gzip.compress(member.tobuf(tarfile.GNU_FORMAT)), "archive")
 
 
 def test_an_archive_that_swells_is_refused():

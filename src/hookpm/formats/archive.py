@@ -12,6 +12,15 @@ from hookpm.model import File, Tree
 
 # Room for each file's header, long name and padding.
 MAX_BYTES = trees.MAX_BYTES + 2048 * trees.MAX_FILES
+_MALFORMED = (
+    tarfile.TarError,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    OverflowError,
+    RecursionError,
+)
 _HINT = "Ask its publisher for a new version, made with `hookpm publish`."
 
 
@@ -32,7 +41,7 @@ def pack(tree: Tree) -> bytes:
 def unpack(data: bytes, origin: str) -> Tree:
     try:
         return trees.build(_files(data, origin), origin)
-    except (tarfile.TarError, zlib.error, EOFError, OSError, ValueError, RecursionError) as error:
+    except _MALFORMED as error:
         raise HookpmError(f"{origin} is not a valid archive: {error}.", _HINT) from None
 
 

@@ -18,6 +18,7 @@ FORMAT = 1
 CONFIG = "index.json"
 CATALOGUE = "catalogue.json"
 MAX_FILE_BYTES = 64 * 2**20
+MAX_TIME = 10**10  # past this, it is in milliseconds
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _DAMAGED = "Tell the registry's publisher that this file is damaged."
 
@@ -112,6 +113,8 @@ def _entry(table: Table) -> Entry:
     for key in ("sha256", "archive"):
         if not SHA256.fullmatch(table.require(key, str)):
             raise table.error(key, "is not a SHA-256", _DAMAGED)
+    if not 0 <= table.require("published", int) < MAX_TIME:
+        raise table.error("published", "is not a time in seconds", _DAMAGED)
     dependencies = table.string_map("dependencies")
     for name, wanted in dependencies.items():
         check_range(table, check_name(table, "dependencies", name), wanted)

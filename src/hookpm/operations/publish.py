@@ -101,11 +101,11 @@ def _read(path: Path, target: Target) -> tuple[Package, Tree]:
 
 
 def _now() -> int:
-    try:
-        return int(os.environ.get("SOURCE_DATE_EPOCH") or time.time())
-    except ValueError:
+    text = os.environ.get("SOURCE_DATE_EPOCH") or str(int(time.time()))
+    if not (text.isdecimal() and float(text) < index.MAX_TIME):
         hint = "Set it to seconds since 1970, or unset it."
-        raise HookpmError("SOURCE_DATE_EPOCH is not a whole number.", hint) from None
+        raise HookpmError(f"SOURCE_DATE_EPOCH cannot be '{text}'.", hint)
+    return int(text)
 
 
 def _find(entries: Sequence[index.Entry], version: str) -> index.Entry | None:
