@@ -28,7 +28,9 @@ def judge(command, shell="bash", root="/repo", cwd=None, **fields):
 
 
 def rule_of(answer):
-    return answer.reason.partition("guard-dangerous rule ")[2].partition(")")[0] if answer else "pass"
+    return (
+        answer.reason.partition("guard-dangerous rule ")[2].partition(")")[0] if answer else "pass"
+    )
 
 
 def own_cases():

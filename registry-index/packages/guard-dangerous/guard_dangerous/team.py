@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
-_KEYS: dict[str, tuple[type, ...]] = {**dict.fromkeys(("match", "id", "why", "instead"), (str,)), "ask": (bool,)}
+_KEYS: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("match", "id", "why", "instead"), (str,)),
+    "ask": (bool,),
+}
 
 
 def read_rules(tables: list[Any]) -> list[Rule]:
