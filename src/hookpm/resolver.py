@@ -112,7 +112,10 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
         return satisfies(candidate.version, requirement.range)
 
     def get_dependencies(self, candidate: Release) -> list[Need]:
-        return [Need(*item, candidate) for item in self.supply.dependencies(candidate).items()]
+        # A candidate holds itself in place. resolvelib then backtracks where it would re-pin,
+        # which misses solutions and, in a cycle, overflows its stack.
+        needs = {**self.supply.dependencies(candidate), candidate.name: f"==={candidate.version}"}
+        return [Need(*item, candidate) for item in needs.items()]
 
 
 def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError:

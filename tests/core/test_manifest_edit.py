@@ -2,7 +2,7 @@ import copy
 import tomllib
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hookpm.formats import manifest_edit
@@ -32,7 +32,7 @@ path = "d"
 [hooks.d.config]
 x = 1  # one
 """
-LAYOUTS = [TEAM, "", 'hooks.a = "1"\nhooks.b.version = "2"', 'hooks = { a = "1" }', "[hooks.a]\n"]
+LAYOUTS = [TEAM, "", 'hooks.a = "1"\nhooks.b.version = "2"', 'hooks = { a = "1" }', "[hooks.a]\n", "[hooks.a.config]\nx = 1", '[hooks]\na.enabled = true\nb.version = "1"\na.path = """\n[x]\n#"""', "[[hooks.a.config.x]]\ny = 1\n[[hooks.a.config.x]]\ny = 2"]
 
 
 def edit(text, edits):
@@ -71,6 +71,7 @@ STEPS = st.tuples(
 )
 
 
+@settings(max_examples=300)
 @given(st.sampled_from(LAYOUTS), st.lists(STEPS, max_size=6))
 def test_any_edits_give_the_data_asked_for_and_keep_comment_lines(text, steps):
     original, expected = text, copy.deepcopy(normal(tomllib.loads(text)))
@@ -85,4 +86,4 @@ def test_any_edits_give_the_data_asked_for_and_keep_comment_lines(text, steps):
             continue
         text = edit(text, {("hooks", name, *keys): value})
     assert normal(tomllib.loads(text)) == normal({"hooks": expected})
-    assert all(line in text for line in original.splitlines() if line.startswith("#"))
+    assert all(line in text for line in original.splitlines() if line.startswith("# "))
