@@ -76,7 +76,7 @@ def vendor_files(
     for name, tree in packages.items():
         files[receipt(name)] = File(trees.listing(tree))
         files.update({f"{name}/{path}": file for path, file in tree.items()})
-    if RUNTIME in packages:
+    if steps or RUNTIME in packages:
         files[steps_file.FILE] = File(steps_file.dump(steps, scope.kind, manifest.hosts))
     if any(path.endswith(".js") for path in files):
         files[NODE_FILE] = File(_FIXED[NODE_FILE])

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import resolvelib
+from resolvelib.resolvers import Resolution
 
 from hookpm.errors import HookpmError
 from hookpm.formats.versions import parse_range, parse_version, satisfies
 from hookpm.model import BUILTIN, Lock, Release
 
-MAX_ROUNDS = 200_000
+MAX_ROUNDS = 50_000
 
 
 class Need(NamedTuple):
@@ -33,24 +34,63 @@ class Rules:
     locked: Lock  # these may be chosen even when yanked or young
     fixed: frozenset[str] = frozenset()  # keep the locked version
     kept: frozenset[str] = frozenset()  # keep the locked version unless it conflicts
+    banned: Callable[[str, str], str] = lambda name, version: ""  # the reason, if it is
     newest: float | None = None  # the cooldown, as the latest time of publication
 
 
 def resolve(wanted: Mapping[str, str], supply: Supply, rules: Rules) -> dict[str, Release]:
-    resolver: Any = resolvelib.Resolver(_Provider(supply, rules), resolvelib.BaseReporter())
+    """Take each package's first choice, and search only among those whose choices clash.
+
+    resolvelib is quadratic in the packages that it is given, and exponential in a conflict.
+    """
+    provider, clashing = _Provider(supply, rules), set[str]()
+    while True:
+        chosen = _search([Need(name, wanted[name]) for name in sorted(clashing)], provider)
+        if not (more := _extend(chosen, wanted, provider)):
+            return chosen
+        clashing |= more
+
+
+def _extend(
+    chosen: dict[str, Release], wanted: Mapping[str, str], provider: "_Provider"
+) -> set[str]:
+    """Add first choices to `chosen`, up to a clash; return the wanted packages that led to it."""
+    chosen_for: dict[str, str] = {}
+    for root in wanted:
+        pending = [Need(root, wanted[root])]
+        while pending:
+            need = pending.pop()
+            if need.name not in chosen:
+                own = [Need(need.name, wanted[need.name])] if need.name in wanted else []
+                if (first := next(provider.matches([*own, need]), None)) is None:
+                    return {root, need.name} & wanted.keys()
+                chosen[need.name], chosen_for[need.name] = first, root
+                pending += provider.get_dependencies(first)
+            elif not satisfies(chosen[need.name].version, need.range):
+                return {root, chosen_for.get(need.name, root)}
+    return set()
+
+
+def _search(needs: Sequence[Need], provider: "_Provider") -> dict[str, Release]:
+    resolution = Resolution(provider, resolvelib.BaseReporter())
+    resolution._optimistic_backjumping_ratio = 0  # its jumps can pass over the only solution
     try:
-        return dict(resolver.resolve([Need(*item) for item in wanted.items()], MAX_ROUNDS).mapping)
+        return dict(resolution.resolve(needs, MAX_ROUNDS).mapping)
     except resolvelib.ResolutionImpossible as error:
-        raise _explain([cause.requirement for cause in error.causes], supply, rules) from None
+        causes = [cause.requirement for cause in error.causes]
+        raise _explain(causes, provider.supply, provider.rules) from None
     except resolvelib.ResolutionTooDeep:
+        names = ", ".join(need.name for need in needs)
         raise HookpmError(
-            f"No set of versions was found in {MAX_ROUNDS:,} steps.",
-            "Narrow the ranges in hookpm.toml.",
+            f"No versions of {names} that fit together were found in {MAX_ROUNDS:,} steps.",
+            "Narrow their ranges in hookpm.toml.",
         ) from None
 
 
 def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Rules) -> str | None:
     """Why a release that is in range is still not chosen."""
+    if reason := rules.banned(release.name, release.version):
+        return reason
     if release == rules.locked.get(release.name):
         return None
     if release.yanked:
@@ -73,16 +113,9 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
     def identify(self, requirement_or_candidate: Need | Release) -> str:
         return requirement_or_candidate.name
 
-    def narrow_requirement_selection(
-        self, identifiers: Iterable[str], *_: Any, **state: Any
-    ) -> list[str]:
-        # One name a round keeps a thousand packages linear; a conflict's members go first.
-        causes = {cause.requirement.name for cause in state["backtrack_causes"]}
-        names = list(identifiers)
-        return [name for name in names if name in causes] or names[:1]
-
-    def get_preference(self, identifier: str, *_: Any, **__: Any) -> str:
-        return identifier
+    def get_preference(self, identifier: str, *_: Any, **state: Any) -> tuple[bool, str]:
+        causes = state["backtrack_causes"]
+        return all(cause.requirement.name != identifier for cause in causes), identifier
 
     def find_matches(
         self,
@@ -91,15 +124,17 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
         incompatibilities: Mapping[str, Iterator[Release]],
     ) -> Callable[[], Iterator[Release]]:
         needs = list(requirements[identifier])
-        ranges = [need.range for need in needs]
         excluded = {release.version for release in incompatibilities[identifier]}
         return lambda: (
-            release
-            for release in self._candidates(needs[0])
-            if release.version not in excluded
-            and all(satisfies(release.version, text) for text in ranges)
-            and not objection(release, ranges, self.supply, self.rules)
+            release for release in self.matches(needs) if release.version not in excluded
         )
+
+    def matches(self, needs: Sequence[Need]) -> Iterator[Release]:
+        ranges = [need.range for need in needs]
+        for release in self._candidates(needs[0]):
+            in_range = all(satisfies(release.version, text) for text in ranges)
+            if in_range and not objection(release, ranges, self.supply, self.rules):
+                yield release
 
     def _candidates(self, need: Need) -> Iterator[Release]:
         """Lazy, so that no registry is asked about a locked version that still works."""
@@ -113,7 +148,7 @@ class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
 
     def get_dependencies(self, candidate: Release) -> list[Need]:
         # A candidate holds itself in place. resolvelib then backtracks where it would re-pin,
-        # which misses solutions and, in a cycle, overflows its stack.
+        # which can miss a solution.
         needs = {**self.supply.dependencies(candidate), candidate.name: f"==={candidate.version}"}
         return [Need(*item, candidate) for item in needs.items()]
 
@@ -123,6 +158,7 @@ def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError
         return f"{need.parent.name} {need.parent.version}" if need.parent else "hookpm.toml"
 
     name = needs[0].name
+    needs = [need for need in needs if not need.parent or need.parent.name != need.name] or needs
     claims = sorted({f"{who(need)} needs {need.name} {need.range}" for need in needs})
     message = f"No version of {name} fits: {'; '.join(claims)}"
     ranges = [need.range for need in needs if need.name == name]

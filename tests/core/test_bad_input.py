@@ -91,7 +91,10 @@ def message(function, *args):
         ("hooks.a = 1", "hooks.a has the wrong type"),
         ('hooks.a = ">>1"', "invalid range"),
         ('hooks."../a" = "*"', "invalid name"),
-        ("hooks.a = { enable = false }", "hooks.a.enable is not a known key. Did you mean 'enabled'?"),
+        (
+            "hooks.a = { enable = false }",
+            "hooks.a.enable is not a known key. Did you mean 'enabled'?",
+        ),
         ('hooks.a = { git = "x", path = "y" }', "cannot stand beside"),
         ('hooks.a = { rev = "v1" }', "only to a git source"),
         ('hooks.a = { git = "x", subdirectory = "../y" }', "leaves the repository"),
@@ -110,7 +113,10 @@ def test_manifest_errors_name_the_key(text, words):
     ("hook", "words"),
     [
         ('event = "preToolUze"\nbash = "x"', "Did you mean 'preToolUse'?"),
-        ('event = "preToolUse"\nbsh = "x"', "hooks[1].bsh is not a known key. Did you mean 'bash'?"),
+        (
+            'event = "preToolUse"\nbsh = "x"',
+            "hooks[1].bsh is not a known key. Did you mean 'bash'?",
+        ),
         ('event = "preToolUse"', "exactly one thing"),
         ('event = "preToolUse"\nbash = "x"\ntools = ["edits"]', "Did you mean 'edit'?"),
         ('event = "preToolUse"\nbash = "x"\nmatcher = "("', "not a regex"),
@@ -138,10 +144,16 @@ def test_a_lock_cannot_name_a_folder_outside_the_vendor_folder():
         ("Fmt >=1,<2", {"name": "fmt", "version": ">=1,<2"}),
         ("fmt@v1.2.0", {"name": "fmt", "version": "==1.2.0"}),
         ("acme/fmt@^1.2", {"name": "fmt", "version": "^1.2", "registry": "acme"}),
-        ("gh:a/b/c/d@v1", {"git": "https://github.com/a/b.git", "subdirectory": "c/d", "rev": "v1"}),
+        (
+            "gh:a/b/c/d@v1",
+            {"git": "https://github.com/a/b.git", "subdirectory": "c/d", "rev": "v1"},
+        ),
         ("git+ssh://git@h/a.git", {"git": "ssh://git@h/a.git"}),
         ("git+git@h:a/b.git@fix/x", {"git": "git@h:a/b.git", "rev": "fix/x"}),
-        ("git+file:///a b@v1#subdirectory=p/", {"git": "file:///a b", "rev": "v1", "subdirectory": "p"}),
+        (
+            "git+file:///a b@v1#subdirectory=p/",
+            {"git": "file:///a b", "rev": "v1", "subdirectory": "p"},
+        ),
     ],
 )
 def test_specs(text, fields):

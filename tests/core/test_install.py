@@ -71,7 +71,9 @@ def test_r24_dry_run_shows_the_real_diff_and_writes_nothing(lab):
     planned = lab.json("install", "./tools/a", "--dry-run")["changes"]
     assert snapshot(lab.repo) == before
     lab.hookpm("install", "./tools/a", "--yes")
-    written = {path: file for path, file in snapshot(lab.repo).items() if file and path not in before}
+    written = {
+        path: file for path, file in snapshot(lab.repo).items() if file and path not in before
+    }
     assert {change["file"] for change in planned} == set(written)
     for data, _ in written.values():
         assert all(f"+{line}" in shown for line in data.decode().splitlines())
@@ -249,7 +251,11 @@ def test_an_edited_file_stops_an_update_and_outlives_an_uninstall(lab):
         ("echo 'b = \"*\"' >> hookpm.toml", "hookpm.lock", "stale-lock"),
         ("sed -i 's/ }/, version = \">2\" }/' hookpm.toml", "hookpm.lock", "stale-lock"),
         ("sed -i 's/ }/, enabled = false }/' hookpm.toml", ".github/hooks/hookpm.json", "extra"),
-        ("sed -i -E 's/(sha256 = .).{8}/\\100000000/' hookpm.lock", ".github/hookpm/a", "not-installed"),
+        (
+            "sed -i -E 's/(sha256 = .).{8}/\\100000000/' hookpm.lock",
+            ".github/hookpm/a",
+            "not-installed",
+        ),
     ],
 )
 def test_verify_names_each_disagreement_without_a_cache(lab, command, file, code):
@@ -304,7 +310,11 @@ def test_every_event_and_hook_type_becomes_a_native_entry(lab):
     lab.install_local("a", {"hook.toml": text})
     assert list(hooks(lab)) == list(EVENTS)
     http, prompt = hooks(lab)["preToolUse"][1], hooks(lab)["sessionStart"][1]
-    assert (http["type"], http["url"], "matcher" in http) == ("http", "https://example.test/h", False)
+    assert (http["type"], http["url"], "matcher" in http) == (
+        "http",
+        "https://example.test/h",
+        False,
+    )
     assert (prompt["type"], prompt["prompt"]) == ("prompt", "/init")
 
 

@@ -32,7 +32,16 @@ path = "d"
 [hooks.d.config]
 x = 1  # one
 """
-LAYOUTS = [TEAM, "", 'hooks.a = "1"\nhooks.b.version = "2"', 'hooks = { a = "1" }', "[hooks.a]\n", "[hooks.a.config]\nx = 1", '[hooks]\na.enabled = true\nb.version = "1"\na.path = """\n[x]\n#"""', "[[hooks.a.config.x]]\ny = 1\n[[hooks.a.config.x]]\ny = 2"]
+LAYOUTS = [
+    TEAM,
+    "",
+    'hooks.a = "1"\nhooks.b.version = "2"',
+    'hooks = { a = "1" }',
+    "[hooks.a]\n",
+    "[hooks.a.config]\nx = 1",
+    '[hooks]\na.enabled = true\nb.version = "1"\na.path = """\n[x]\n#"""',
+    "[[hooks.a.config.x]]\ny = 1\n[[hooks.a.config.x]]\ny = 2",
+]
 
 
 def edit(text, edits):

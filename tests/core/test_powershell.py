@@ -20,7 +20,9 @@ def test_entries_run_from_a_path_with_spaces(lab, user):
     files = shell_package("a", hook="powershell = '& \"${PLUGIN_ROOT}/run.ps1\" word'")
     write(repo / "a", {**files, "run.ps1": '"$($args[0]) $(Split-Path -Leaf $env:PLUGIN_ROOT)"'})
     flags = ["--user"] * user
-    lab.hookpm("install", "./a", "guard-dangerous", "-y", *flags, cwd=repo, env={"COPILOT_HOME": home})
+    lab.hookpm(
+        "install", "./a", "guard-dangerous", "-y", *flags, cwd=repo, env={"COPILOT_HOME": home}
+    )
     root = lab.root / home if user else repo / ".github"
     native, guard = json.loads((root / "hooks/hookpm.json").read_text())["hooks"]["preToolUse"]
 
@@ -32,7 +34,9 @@ def test_entries_run_from_a_path_with_spaces(lab, user):
     assert run(guard, "git status") == ""
     if user:
         return
-    assert "python3 is not on PATH" in json.loads(run(guard, PATH="/none"))["permissionDecisionReason"]
+    assert (
+        "python3 is not on PATH" in json.loads(run(guard, PATH="/none"))["permissionDecisionReason"]
+    )
     lab.run("rm", "-r", root / "hookpm")
     assert "files are missing" in run(guard)
     lab.run("rm", "-r", root / "hooks")

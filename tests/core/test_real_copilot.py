@@ -69,7 +69,9 @@ def test_r1_r2_package_scripts_fire_in_order_for_every_edit_tool(lab):
         event = "PreToolUse" if name == "c" else "preToolUse"
         hook = f'stage = "{stage}"\ntools = ["edit"]'
         files = shell_package(name, "1", script, event, hook, "config.word.default = '$x'")
-        files["hook.toml"] = files["hook.toml"].replace("config.word.default", "[config.word]\ndefault")
+        files["hook.toml"] = files["hook.toml"].replace(
+            "config.word.default", "[config.word]\ndefault"
+        )
         write(repo / name, {**files, "lib/name.sh": f"name={name}"})
     lab.hookpm("install", "-y", "./a", "./b", "./c", cwd=repo)
     create = "create", {"path": str(repo / "x.txt"), "file_text": "x"}

@@ -38,7 +38,7 @@ def is_solution(chosen, wanted):
 
 def test_it_agrees_with_brute_force_on_random_graphs():
     verdicts = []
-    for seed in range(1500):
+    for seed in (*range(1500), 7321, 30786, 39805):
         rng = random.Random(seed)
         names = "abcde"[: rng.randint(2, 5)]
 
@@ -47,7 +47,7 @@ def test_it_agrees_with_brute_force_on_random_graphs():
             return {n: rng.choice(["==", ">=", "<=", "!="]) + rng.choice("123") for n in picked}
 
         options = [
-            [release(n, v, **needs([o for o in names if o != n], 2)) for v in "123"] for n in names
+            [release(n, v, **needs([o for o in names if o != n], 3)) for v in "123"] for n in names
         ]
         wanted = {"a": "*", **needs(list(names[1:]), 2)}
         possible = any(
@@ -64,6 +64,14 @@ def test_it_agrees_with_brute_force_on_random_graphs():
     assert 100 < sum(verdicts) < 1400
 
 
+def test_a_conflict_among_many_packages_is_still_explained():
+    others = [release(f"m{n}", version) for n in range(300) for version in "123"]
+    pair = [release(n, v, z=f"=={z}") for n, z in ("a1", "y2") for v in "123"]
+    shelf = Shelf(*others, *pair, release("z", "1"), release("z", "2"))
+    with pytest.raises(HookpmError, match="No version of z fits"):
+        versions({r.name: "*" for r in (*pair[:3], *others, *pair[3:])}, shelf)
+
+
 def test_pre_releases_only_when_asked():
     shelf = Shelf(release("a", "1.0"), release("a", "2.0rc1"))
     assert versions({"a": ">=1"}, shelf) == {"a": "1.0"}
@@ -73,7 +81,10 @@ def test_pre_releases_only_when_asked():
 
 
 def test_yanked_and_young_versions_only_when_locked():
-    for newer, reason in ((release("a", "2", yanked=True), "yanked"), (release("a", "2", published=9), "cooldown")):
+    for newer, reason in (
+        (release("a", "2", yanked=True), "yanked"),
+        (release("a", "2", published=9), "cooldown"),
+    ):
         shelf = Shelf(release("a", "1"), newer)
         assert versions({"a": "*"}, shelf, Rules({}, newest=5)) == {"a": "1"}
         assert versions({"a": "*"}, shelf, Rules({"a": newer}, newest=5)) == {"a": "2"}
@@ -82,7 +93,9 @@ def test_yanked_and_young_versions_only_when_locked():
 
 
 def test_a_conflict_says_who_needs_what_and_a_way_out():
-    shelf = Shelf(release("a", "1", c="<2"), release("b", "1", c=">=2"), release("c", "1"), release("c", "2"))
+    shelf = Shelf(
+        release("a", "1", c="<2"), release("b", "1", c=">=2"), release("c", "1"), release("c", "2")
+    )
     with pytest.raises(HookpmError, match="a 1 needs c <2; b 1 needs c >=2") as caught:
         versions({"a": "*", "b": "*"}, shelf)
     assert "a, b" in caught.value.hint
@@ -90,7 +103,12 @@ def test_a_conflict_says_who_needs_what_and_a_way_out():
 
 @pytest.mark.parametrize(
     ("text", "inside", "outside"),
-    [("^1.2", "1.9", "2.0"), ("^0.2.1", "0.2.9", "0.3"), ("v1.2.0", "1.2", "1.2.1"), (">=v1", "1", "git-abc")],
+    [
+        ("^1.2", "1.9", "2.0"),
+        ("^0.2.1", "0.2.9", "0.3"),
+        ("v1.2.0", "1.2", "1.2.1"),
+        (">=v1", "1", "git-abc"),
+    ],
 )
 def test_ranges(text, inside, outside):
     assert satisfies(inside, text) and not satisfies(outside, text)

@@ -47,7 +47,11 @@ def test_r43_update_shows_versions_powers_and_code_first(lab, publish):
     ]
     before = snapshot(lab.repo)
     for shown in (lab.hookpm("update", code=1).stdout, lab.hookpm("update", "--dry-run").stdout):
-        for words in ("a 1.0.0 -> 1.1.0", "-echo old\n+echo new", "New events: userPromptSubmitted"):
+        for words in (
+            "a 1.0.0 -> 1.1.0",
+            "-echo old\n+echo new",
+            "New events: userPromptSubmitted",
+        ):
             assert words in shown
         assert "New powers: sends events to example.test; reads your prompts\n" in shown
     assert snapshot(lab.repo) == before
@@ -60,7 +64,9 @@ def test_r43_update_shows_versions_powers_and_code_first(lab, publish):
 
 
 def test_bundles_bring_switch_and_take_away_their_members(lab, publish):
-    bundle = {"hook.toml": '[package]\nname = "all"\nversion = "1"\n[dependencies]\na = "*"\nb = "*"'}
+    bundle = {
+        "hook.toml": '[package]\nname = "all"\nversion = "1"\n[dependencies]\na = "*"\nb = "*"'
+    }
     publish(shell_package("a"), shell_package("b"), bundle)
     lab.hookpm("install", "all", "b", "-y")
     assert "needed by all" in lab.hookpm("uninstall", "a", code=1).stderr

@@ -2,10 +2,10 @@
 
 import re
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 from hookpm.errors import did_you_mean
 from hookpm.formats.tables import Table, load_toml
+from hookpm.formats.urls import has_credentials
 from hookpm.formats.versions import check_name, check_range
 from hookpm.model import BUILTIN, HOSTS, Manifest, Registry, Requirement
 
@@ -31,22 +31,11 @@ def parse(data: bytes, file: str = FILE) -> Manifest:
     )
 
 
-def has_credentials(url: str) -> bool:
-    """An SSH user name is no secret; over HTTP it is often the token."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return "@" in url
-    if parts.scheme.endswith(("http", "https")):
-        return "@" in parts.netloc or bool(parts.query)
-    return bool(parts.password)
-
-
 def location(table: Table, key: str) -> str | None:
     value = table.get(key, str, None)
     if value is not None and (not value.strip() or not value.isprintable()):
         raise table.error(key, "is empty or holds a control character", "Correct it.")
-    if value and has_credentials(value):
+    if value and key in ("git", "index") and has_credentials(value):
         raise table.error(key, "holds credentials", CREDENTIALS_HINT)
     return value
 

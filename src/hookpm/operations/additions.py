@@ -1,15 +1,16 @@
 """Turn the SPECs of `hookpm install` into entries of the manifest."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from hookpm.errors import HookpmError
 from hookpm.formats import spec
 from hookpm.formats.versions import compatible_range
-from hookpm.model import BUILTIN, Edits, Lock, Manifest, Requirement, Scope, Source
-from hookpm.operations.supply import Supply
+from hookpm.model import BUILTIN, RUNTIME, Edits, Lock, Manifest, Requirement, Scope, Source
+from hookpm.operations.locking import dependents
+from hookpm.operations.supply import Loaded, Supply
 
 _SOURCE_KEYS = ("registry", "git", "rev", "subdirectory", "path")
 
@@ -45,6 +46,16 @@ def add(asked: Sequence[Requirement], supply: Supply) -> dict[str, Requirement]:
                 current, registry=registry, version=entry.version, rev=None
             )
     return entries
+
+
+def check_useful(names: Sequence[str], packages: Mapping[str, Loaded], lock: Lock) -> None:
+    for name in names:
+        package = packages[name].package
+        if not (package.hooks or package.dependencies or name == RUNTIME or dependents(name, lock)):
+            raise HookpmError(
+                f"{name} has no hooks, so nothing would run.",
+                "Add a [[hooks]] block to it or, if it is a library, install it with its user.",
+            )
 
 
 def edits(entries: Sequence[Requirement], manifest: Manifest, lock: Lock) -> Edits:

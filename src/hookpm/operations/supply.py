@@ -162,7 +162,7 @@ class Supply:
                 self.notes[name] = "its index now holds other files for it"
         version = parse_version(locked.version)
         if version is None:
-            return offered or [locked]
+            return [*offered, locked]
         newer = [r for r in offered if (other := parse_version(r.version)) and other > version]
         older = [r for r in offered if (other := parse_version(r.version)) and other < version]
         return [*newer, locked, *older]

@@ -88,6 +88,7 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
     if named:
         from hookpm.operations import additions
 
+        additions.check_useful(named, packages, lock)
         entries = [supply.manifest.hooks[name] for name in named]
         text, manifest = _edit(project, text, manifest, additions.edits(entries, manifest, lock))
     warnings = order.unknown_neighbours(manifest, packages) + [

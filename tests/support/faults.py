@@ -1,0 +1,59 @@
+"""Run hookpm in a fork that is killed, or whose call fails, at its Nth change to a folder.
+
+Forking from a process that has hookpm imported makes a run cheap enough to try every N.
+"""
+
+import errno
+import os
+import signal
+import sys
+
+from hookpm import apply
+from hookpm.cli.main import main
+from hookpm.operations import additions, review, sync  # noqa: F401
+
+_CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "os.chmod"}
+UNDISTURBED = 77  # the exit code of a run that made fewer than N changes
+
+
+def run(lab, *args, fault=None, nth=0, exchange=True):
+    """`fault` is "kill" or an errno name. Returns the exit code, negative for a signal."""
+    if pid := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    code, seen = 70, [0]
+    try:
+        os.chdir(lab.repo)
+        os.environ.clear()
+        os.environ.update(lab.env)
+        sys.stdout = sys.stderr = open(lab.root / "output", "w")  # noqa: SIM115
+        sys.argv = ["hookpm", *map(str, args)]
+        if not exchange:  # as on Windows
+            apply._exchange = lambda *paths: _fail("ENOSYS", None)
+        sys.addaudithook(_injector(str(lab.repo), fault, nth, seen))
+        main()
+    except SystemExit as done:
+        code = UNDISTURBED if fault and seen[0] < nth and not done.code else done.code
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        sys.stdout.flush()
+        os._exit(code or 0)
+
+
+def _fail(name, path):
+    code = getattr(errno, name)
+    raise OSError(code, os.strerror(code), path)
+
+
+def _injector(folder, fault, nth, seen):
+    def audit(event, args):
+        writes = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
+        if not (writes or event in _CHANGES) or isinstance(args[0], int):
+            return
+        path = os.fsdecode(args[0])
+        if path.startswith(folder) or not os.path.isabs(path):
+            seen[0] += 1
+            if seen[0] == nth:
+                os.kill(os.getpid(), signal.SIGKILL) if fault == "kill" else _fail(fault, path)
+
+    return audit
