@@ -16,6 +16,6 @@ def did_you_mean(word: str, choices: Iterable[str], otherwise: str) -> str:
     """A hint that names the nearest of `choices`, or else `otherwise`."""
     import difflib
 
-    by_lower = {choice.lower(): choice for choice in choices}
+    by_lower = {choice.lower(): choice for choice in reversed(list(choices))}
     nearest = difflib.get_close_matches(word.lower(), by_lower, n=1)
     return f"Did you mean '{by_lower[nearest[0]]}'?" if nearest else otherwise
