@@ -69,12 +69,12 @@ def write(scope: Scope, disk: Disk, difference: Difference) -> None:
         for path in {*disk.files, *(change.path for change in files)}:
             with suppress(OSError):
                 _temporary(path.resolve()).unlink()
+        _prune(scope, [scope.vendor, scope.hook_file, *(change.path for change in files)])
 
     clean_up()  # after a run that was killed
     with ExitStack() as stack:
         if scope.kind == "policy":  # Copilot ignores a policy file that others can write
             stack.callback(os.umask, os.umask(0o022))
-        stack.callback(_prune, scope, [scope.vendor, *(change.path for change in files)])
         stack.callback(clean_up)
         outgoing = _stage_packages(scope, disk, difference.writes, staging)
         for change in files:
@@ -207,14 +207,16 @@ def _remove_packages(
     for path in paths:
         if (scope.vendor / path).is_file():
             (scope.vendor / path).unlink()
-        _prune(scope, [scope.vendor / path])
+    _prune(scope, [scope.vendor / path for path in (*paths, *disk.empty)])
 
 
 def _prune(scope: Scope, paths: Iterable[Path]) -> None:
-    """Remove the empty folders at and above each path."""
-    for path in paths:
-        for folder in (path, *path.parents):
-            if scope.home not in folder.parents and not folder.is_relative_to(scope.vendor):
-                break
+    """Remove the empty folders at and above each path, deepest first."""
+    folders = {folder for path in paths for folder in (path, *path.parents)}
+    for folder in sorted(folders, reverse=True):
+        ours = folder.is_relative_to(scope.vendor)
+        if ours or scope.home in folder.parents:
             with suppress(OSError):
+                if ours and os.listdir(folder) == ["__pycache__"]:
+                    shutil.rmtree(folder)
                 folder.rmdir()

@@ -15,6 +15,7 @@ from hookpm.model import RUNTIME, File, Manifest, Package, Scope, Step, Tree
 # which files are hookpm's, and which were edited, with no cache. While a package is being
 # replaced, a second receipt vouches for the files that are on their way out.
 RECEIPTS = ".files"
+BY_PRODUCTS = ("__pycache__", ".DS_Store")  # of running hooks and of looking at them
 GIT_FILES = {
     ".gitattributes": b"# These bytes are locked: git must not convert them.\n"
     b"* -text -filter -ident -working-tree-encoding\n",
@@ -33,6 +34,7 @@ class Disk:
     vendor: Tree
     files: Mapping[Path, bytes | None]  # the manifest, the lock and each host's file
     links: Sequence[str] = ()  # symbolic links and special files in the vendor folder
+    empty: Sequence[str] = ()  # folders there that hold nothing, as a killed run leaves them
     has_modes: bool = True
 
 

@@ -71,8 +71,9 @@ class Scenario:
         shutil.copytree(self.start, self.lab.repo, dirs_exist_ok=True)
 
     def recover(self, **options):
-        if snapshot(self.lab.repo) != self.end:
-            assert faults.run(self.lab, *self.command, **options) == 0, self.output()
+        if faults.run(self.lab, *self.command, **options):
+            assert "is not installed" in self.output()  # all but the tidying up was done
+            assert faults.run(self.lab, "install") == 0, self.output()
         assert snapshot(self.lab.repo) == self.end
 
     def output(self):

@@ -95,7 +95,7 @@ def test_r6_r27_a_worktree_has_the_hooks_whatever_is_ignored(lab):
     lab.git("add", "-f", "tools")
     lab.commit()
     other = lab.root / "other name"
-    lab.git("worktree", "add", "-q", other)
+    lab.git("worktree", "add", "-q", "--detach", other)
     lab.hookpm("verify", cwd=other / "tools")
     assert "Nothing to change" in lab.hookpm("install", cwd=other / "tools").stdout
     lab.hookpm("disable", "a", cwd=other / "tools")

@@ -82,7 +82,7 @@ def test_a_locked_dependency_moves_only_when_asked(lab, publish):
     lab.hookpm("install", "a", "-y")
     publish(needing("b", "1", lib=">=2"), shell_package("lib", "2"), needing("a", "1.1", lib=">=1"))
     error = lab.hookpm("install", "b", "-y", code=1).stderr
-    assert "b 1 needs lib >=2" in error and "hookpm update lib" in error
+    assert "b 1 needs lib >=2" in error and "hookpm update a lib" in error
     lab.hookpm("update", "a", "-y")
     assert locked(lab) == {"a": "1.1", "lib": "1"}
     publish(needing("a", "1.2", lib=">=2"))

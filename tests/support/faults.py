@@ -4,20 +4,27 @@ Forking from a process that has hookpm imported makes a run cheap enough to try 
 """
 
 import errno
+import importlib
 import os
 import signal
 import sys
 
 from hookpm import apply
 from hookpm.cli.main import main
-from hookpm.operations import additions, review, sync  # noqa: F401
 
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "os.chmod"}
+_IMPORTED_ON_USE = (
+    *("filelock", "platformdirs", "tomli_w", "ctypes", "packaging.specifiers", "hookpm.resolver"),
+    *("hookpm.cli.changes", "hookpm.cli.install", "hookpm.cli.versions", "hookpm.sources"),
+    *("hookpm.operations.review", "hookpm.operations.additions", "hookpm.formats.manifest_edit"),
+)
 UNDISTURBED = 77  # the exit code of a run that made fewer than N changes
 
 
 def run(lab, *args, fault=None, nth=0, exchange=True):
     """`fault` is "kill" or an errno name. Returns the exit code, negative for a signal."""
+    for module in _IMPORTED_ON_USE:
+        importlib.import_module(module)
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     code, seen = 70, [0]

@@ -16,7 +16,6 @@ from hookpm.formats.package import read_package
 from hookpm.formats.versions import parse_version, satisfies
 from hookpm.model import File, Lock, Manifest, Package, Release, Scope, Step, Tree
 
-_BY_PRODUCTS = ("__pycache__", ".DS_Store")
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,8 @@ def installed(scope: Scope, *, settle_conflicts: bool = False) -> Project:
     if (data := files[scope.lock]) is not None:
         sides = lock_file.sides(data) if settle_conflicts else [data]
         lock = _merge([lock_file.parse(side, label(scope, scope.lock)) for side in sides], manifest)
-    vendor, links = _read_vendor(scope.vendor)
-    return Project(scope, plan.Disk(vendor, files, links, os.name != "nt"), manifest, lock)
+    vendor, links, empty = _read_vendor(scope.vendor)
+    return Project(scope, plan.Disk(vendor, files, links, empty, os.name != "nt"), manifest, lock)
 
 
 def read_manifest(scope: Scope) -> Manifest:
@@ -131,21 +130,22 @@ def _merge(sides: list[Lock], manifest: Manifest) -> Lock:
     return merged
 
 
-def _read_vendor(vendor: Path) -> tuple[Tree, list[str]]:
-    files, links = {}, []
+def _read_vendor(vendor: Path) -> tuple[Tree, list[str], list[str]]:
+    """Its files, its links and its empty folders."""
+    files, links, empty = {}, [], []
     pending = [(str(vendor), "")] if vendor.is_dir() else []
     while pending:
         folder, prefix = pending.pop()
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name in _BY_PRODUCTS:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append((entry.path, f"{prefix}{entry.name}/"))
-                elif entry.is_file(follow_symlinks=False):
-                    with open(entry.path, "rb", buffering=0) as stream:
-                        executable = bool(entry.stat().st_mode & 0o100)
-                        files[prefix + entry.name] = File(stream.read(), executable)
-                else:
-                    links.append(prefix + entry.name)
-    return files, links
+        entries = [entry for entry in os.scandir(folder) if entry.name not in plan.BY_PRODUCTS]
+        if not entries:
+            empty.append(prefix)
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                pending.append((entry.path, f"{prefix}{entry.name}/"))
+            elif entry.is_file(follow_symlinks=False):
+                with open(entry.path, "rb", buffering=0) as stream:
+                    executable = bool(entry.stat().st_mode & 0o100)
+                    files[prefix + entry.name] = File(stream.read(), executable)
+            else:
+                links.append(prefix + entry.name)
+    return files, links, empty

@@ -52,7 +52,7 @@ def switch(project: Project, targets: Sequence[str], on: bool) -> Edits:
         if hook_id not in (*ids, *off):
             hint = did_you_mean(hook_id, ids, f"Its hooks are: {', '.join(ids) or 'none'}.")
             raise HookpmError(f"{name} has no hook '{hook_id}'.", hint)
-        if on and not entry.enabled:
+        if on and not entry.enabled and typed not in targets:  # then only this hook comes on
             edits |= _set(project, name, ("enabled",), None)
             off = ids
         if on == (hook_id in off):

@@ -144,7 +144,7 @@ def _moving(supply: Supply, request: Request, named: Collection[str]) -> set[str
     folders = {
         name
         for name, release in locked.items()
-        if release.source.path and (base / release.source.path).is_dir()
+        if release.source.path and (base / release.source.path).resolve().is_dir()
     }
     if request.update is None:
         return folders if request.reread_folders else folders.intersection(named)
@@ -162,11 +162,11 @@ def _load(supply: Supply, update: Collection[str]) -> tuple[dict[str, Loaded], l
 
     def settle(item: Loaded) -> Loaded:
         """A commit that leaves a package as it was is no update of it."""
-        old = supply.locked.get(item.release.name)
-        same = (
-            old and old.sha256 == item.release.sha256 and old.source.rev == item.release.source.rev
-        )
-        return item._replace(release=old) if old and same and old.source.git else item
+        new, old = item.release, supply.locked.get(item.release.name)
+        if old and old.source.git and old.sha256 == new.sha256:
+            same_ref = old.source.rev == new.source.rev or old.version == new.version
+            return item._replace(release=old) if same_ref else item
+        return item
 
     packages = load(locking.ranges(supply.manifest))
     declared = {name: loaded.package for name, loaded in packages.items()}

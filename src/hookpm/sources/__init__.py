@@ -120,7 +120,7 @@ class Sources:
 
     def _at_hand(self, release: Release) -> Tree | None:
         if release.source.path is not None:
-            return read_folder(self.base / release.source.path)
+            return read_folder((self.base / release.source.path).resolve())
         return self._store.tree(release.sha256) if release.sha256 else None
 
     def _connection(self, release: Release) -> str:
@@ -157,7 +157,7 @@ class Sources:
         return found
 
     def _path_release(self, entry: Requirement) -> Release:
-        folder = self.base / (entry.path or ".")
+        folder = (self.base / (entry.path or ".")).resolve()
         tree = read_folder(folder)
         package = read_package(tree, entry.name or slug(folder.resolve().name), entry.path or ".")
         source, version = Source(path=entry.path), package.version or "0"
