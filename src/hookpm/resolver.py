@@ -89,10 +89,10 @@ def _search(needs: Sequence[Need], provider: "_Provider") -> dict[str, Release]:
 
 def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Rules) -> str | None:
     """Why a release that is in range is still not chosen."""
-    if reason := rules.banned(release.name, release.version):
-        return reason
     if release == rules.locked.get(release.name):
         return None
+    if rule := rules.banned(release.name, release.version):
+        return f"banned by {rule}"
     if release.yanked:
         return "yanked"
     version = parse_version(release.version)

@@ -1,12 +1,12 @@
 """Each bad input gives its cause and a remedy, and changes nothing."""
 
 import pytest
-from support.lab import HOOKPM, shell_package, snapshot, write
-from support.programs import program
 
 from hookpm.errors import HookpmError
 from hookpm.formats import hook_toml, lock, manifest, spec
 from hookpm.model import File, Requirement
+from support.lab import HOOKPM, shell_package, snapshot, write
+from support.programs import program
 
 CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
 

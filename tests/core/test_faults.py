@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from support import faults
 from support.lab import HOOKPM, shell_package, snapshot, write
 

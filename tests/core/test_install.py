@@ -3,9 +3,9 @@ import os
 import subprocess
 
 import pytest
-from support.lab import HOOKPM, shell_package, snapshot, write
 
 from hookpm_runtime.names import EVENTS
+from support.lab import HOOKPM, shell_package, snapshot, write
 
 HAND_WRITTEN = {
     ".github/hooks/mine.json": '{"version":1,"hooks":{"sessionStart":[{"bash":"true"}]}}',

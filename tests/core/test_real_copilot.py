@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support import copilot
 from support.lab import shell_package, write
 

@@ -3,6 +3,7 @@
 import tomllib
 
 import pytest
+
 from support.lab import shell_package, snapshot, write
 
 

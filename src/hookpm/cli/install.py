@@ -1,5 +1,6 @@
 """`install` and `uninstall`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -24,6 +25,10 @@ Names = Annotated[
 
 def install(
     specs: Specs = None,
+    index: Annotated[
+        str | None,
+        typer.Option(metavar="LOCATION", help="Add this index as a registry, and install from it."),
+    ] = None,
     user: options.User = False,
     policy: options.Policy = False,
     locked: Annotated[
@@ -46,10 +51,20 @@ def install(
     """
     from hookpm.cli.changes import Request, change
 
+    scope = options.scope(user, policy)
     request = Request(
         specs=specs or (), reread_folders=not specs, locked=locked, offline=offline, force=force
     )
-    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json)
+    if index is not None:
+        from hookpm.operations import registries
+
+        registry = registries.for_index(scope, index)
+        request = replace(
+            request,
+            edit=lambda project: registries.add(project, registry, force=False),
+            specs=[f"{registry.name}/{spec}" for spec in request.specs],
+        )
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json)
 
 
 def uninstall(

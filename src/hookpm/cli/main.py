@@ -1,5 +1,6 @@
 """The `hookpm` command: its table of subcommands and its one error boundary."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -114,6 +115,8 @@ def root(
 
 
 def main() -> None:
+    if sys.platform == "win32":  # or a cloned repository could supply its own git.exe
+        os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     try:
         app(prog_name="hookpm")
     except HookpmError as error:

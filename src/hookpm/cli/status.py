@@ -21,14 +21,21 @@ def list_packages(
     hookpm list --user --json
     """
     from hookpm.operations import status
+    from hookpm.operations.policy import suppressed
     from hookpm.operations.project import installed
 
     scope = options.scope(user, policy)
-    found = status.packages(installed(scope))
+    project = installed(scope)
+    found = status.packages(project)
+    warnings = suppressed(scope, project.manifest.hosts) if found else []
+    for warning in warnings:
+        output.warn(warning)
     packages = [package for package in found if not package.is_library]
     libraries = [package for package in found if package.is_library]
     if as_json:
-        output.emit_json(scope=scope.kind, packages=packages, libraries=libraries)
+        output.emit_json(
+            scope=scope.kind, packages=packages, libraries=libraries, warnings=warnings
+        )
         return
     if not packages:
         output.say("No packages are installed. Try `hookpm browse`.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from hookpm.formats.versions import satisfies
 from hookpm.model import BUILTIN, Lock, Manifest, Release, Requirement
+from hookpm.operations import policy
 
 if TYPE_CHECKING:
     from hookpm.operations.supply import Supply
@@ -67,7 +68,8 @@ def rules(supply: "Supply") -> "Rules":
     from hookpm.resolver import Rules
 
     cooldown = supply.manifest.cooldown
-    return Rules(supply.locked, newest=time.time() - cooldown if cooldown else None)
+    newest = time.time() - cooldown if cooldown else None
+    return Rules(supply.locked, banned=policy.ban_reason(supply.project.scope), newest=newest)
 
 
 def below(names: Iterable[str], lock: Lock) -> set[str]:

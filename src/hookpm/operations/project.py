@@ -17,7 +17,6 @@ from hookpm.formats.versions import parse_version, satisfies
 from hookpm.model import File, Lock, Manifest, Package, Release, Scope, Step, Tree
 
 
-
 @dataclass(frozen=True)
 class Project:
     scope: Scope

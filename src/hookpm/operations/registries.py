@@ -1,14 +1,15 @@
 """Add, list and remove a manifest's registries."""
 
+import itertools
 import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from hookpm.errors import HookpmError, did_you_mean
-from hookpm.formats.versions import NAME
+from hookpm.formats.versions import NAME, slug
 from hookpm.model import BUILTIN, Edits, Registry, Scope
-from hookpm.operations.project import Project
+from hookpm.operations.project import Project, read_manifest
 from hookpm.sources import Sources, locations
 from hookpm.sources.known import KNOWN
 
@@ -33,6 +34,17 @@ def describe(
             f"'{name}' is not a well-known registry.", did_you_mean(name, KNOWN, hint)
         )
     return Registry(name, git=KNOWN[name].git)
+
+
+def for_index(scope: Scope, location: str) -> Registry:
+    """The manifest's registry at that location, or a new one named after its last part."""
+    wanted = describe(scope, "index", location, None, None)
+    known = read_manifest(scope).registries
+    if same := next((other for other in known.values() if other.index == wanted.index), None):
+        return same
+    name = slug(location.replace("\\", "/").rstrip("/").rpartition("/")[2])[:60] or "index"
+    names = (f"{name}-{number}" if number > 1 else name for number in itertools.count(1))
+    return replace(wanted, name=next(name for name in names if name not in (BUILTIN, *known)))
 
 
 def add(project: Project, registry: Registry, force: bool) -> Edits:

@@ -126,7 +126,13 @@ class Supply:
         if beside and (releases := self.sources.releases(beside, name)):
             return releases
         asked = [registry] if registry else self.sources.names()
-        found = {r: releases for r in asked if (releases := self.sources.releases(r, name))}
+        try:
+            found = {r: releases for r in asked if (releases := self.sources.releases(r, name))}
+        except HookpmError as error:
+            if len(asked) == 1:
+                raise
+            hint = f"{error.hint} Or name the registry to ask, as in {BUILTIN}/{name}."
+            raise HookpmError(error.message, hint) from None
         if len(found) > 1:
             raise HookpmError(
                 f"More than one registry offers '{name}': {', '.join(found)}.",

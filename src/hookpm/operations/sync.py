@@ -9,7 +9,7 @@ from hookpm.errors import HookpmError
 from hookpm.formats import lock as lock_file
 from hookpm.formats import manifest as manifest_file
 from hookpm.model import RUNTIME, Edits, Lock, Manifest, Release, Scope, Step, Tree
-from hookpm.operations import locking
+from hookpm.operations import locking, policy
 from hookpm.operations.project import Project, installed
 from hookpm.operations.supply import Loaded, Supply
 
@@ -73,6 +73,7 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
     )
     with closing(Supply(project, manifest, request.offline, progress)) as supply:
         named = _add_specs(supply, request.specs)
+        policy.check_sources(scope, supply.manifest)
         update = _moving(supply, request, named)
         if request.handover:
             supply.offer(request.handover.release, request.handover.tree)
@@ -91,15 +92,15 @@ def prepare(scope: Scope, request: Request, progress: Callable[[str], None]) -> 
         additions.check_useful(named, packages, lock)
         entries = [supply.manifest.hooks[name] for name in named]
         text, manifest = _edit(project, text, manifest, additions.edits(entries, manifest, lock))
-    warnings = order.unknown_neighbours(manifest, packages) + [
+    trees = {name: loaded.tree for name, loaded in packages.items()}
+    warnings = policy.check(scope, manifest, lock, steps, trees)
+    warnings += order.unknown_neighbours(manifest, packages) + [
         f"{name} {lock[name].version}: {note}. The locked files are kept."
         for name, note in supply.notes.items()
         if lock.get(name) == supply.locked[name]
     ]
 
-    wanted = plan.vendor_files(
-        scope, manifest, {name: p.tree for name, p in packages.items()}, steps
-    )
+    wanted = plan.vendor_files(scope, manifest, trees, steps)
     difference = plan.compare(scope, manifest, steps, wanted, project.disk, request.force)
     difference.records = _records(project, text, lock, request.force)
     if request.handover:  # the old files go last, so an interrupted run loses no hook
@@ -131,8 +132,14 @@ def _add_specs(supply: Supply, specs: Sequence[str]) -> list[str]:
         return []
     from hookpm.operations import additions
 
-    manifest = supply.manifest
-    entries = additions.add(additions.parse(specs, supply.project.scope, manifest), supply)
+    scope, manifest = supply.project.scope, supply.manifest
+    asked = additions.parse(specs, scope, manifest)
+    # A git source is fetched to learn its name, so it must be allowed first.
+    unnamed = {
+        text: replace(e, name=text) for text, e in zip(specs, asked, strict=True) if not e.name
+    }
+    policy.check_sources(scope, replace(manifest, hooks={**manifest.hooks, **unnamed}))
+    entries = additions.add(asked, supply)
     supply.use(replace(manifest, hooks={**manifest.hooks, **entries}))
     return list(entries)
 
