@@ -139,7 +139,7 @@ def test_tools(guard):
         return verdict(guard("preToolUse", tool=tool, args=args))
 
     assert call("view", path="link-to-env") == "secret"
-    assert call("grep", pattern="TOKEN", path=".env") == "secret"
+    assert call("grep", pattern="TOKEN", paths=[".env"]) == "secret"
     assert call("grep", pattern="TOKEN", glob="**/.env") == "secret"
     assert call("grep", pattern=".env") == "pass"
     assert call("glob", pattern="**/.env") == "pass"
@@ -181,7 +181,7 @@ def test_in_copilot_secrets_stay_unread_and_hooks_unchanged(lab):
     session = copilot.drive(
         lab,
         ("view", {"path": str(lab.repo / ".env")}),
-        ("grep", {"pattern": "NAME", "path": str(lab.repo / ".env"), "output_mode": "content"}),
+        ("grep", {"pattern": "NAME", "paths": str(lab.repo / ".env"), "output_mode": "content"}),
         shell("cat .env"),
         ("create", {"path": str(lab.repo / ".github/hooks/off.json"), "file_text": "{}"}),
         shell("rm hookpm.lock"),

@@ -11,24 +11,25 @@ if TYPE_CHECKING:
 SQL_CLIENTS = (
     "psql pgcli mysql mariadb mycli mysqlsh sqlite3 sqlite litecli duckdb sqlcmd osql isql "
     "mssql-cli invoke-sqlcmd sqlplus sql usql cqlsh clickhouse clickhouse-client cockroach snowsql "
-    "snow trino presto beeline hive spark-sql influx ysqlsh db2 bq turso wrangler pg:psql"
+    "snow trino presto beeline hive spark-sql influx ysqlsh db2 bq turso wrangler"
 )
 PROGRAMS = {
+    "disks": "dd dcfldd ddrescue mkfs mke2fs mkswap mkntfs mkdosfs newfs wipefs blkdiscard shred "
+    "wipe badblocks fdisk sfdisk gdisk sgdisk parted cryptsetup hdparm nvme mdadm lvremove "
+    "vgremove pvremove pvcreate zpool zfs diskutil cp tee format diskpart format-volume clear-disk "
+    "remove-partition initialize-disk remove-virtualdisk remove-storagepool vssadmin wsl",
     "files": "rm unlink shred srm rimraf del-cli remove-item rd rmdir del erase rsync robocopy mv "
-    "[io.directory]::delete chmod chown chgrp truncate tee crontab userdel deluser",
+    "[io.directory]::delete .delete chmod chown chgrp truncate tee crontab userdel deluser",
     "git": "git git-filter-repo",
     "databases": f"{SQL_CLIENTS} dropdb pg_dropcluster pg_resetwal pg_restore mysqladmin "
     "mariadb-admin mongo mongosh mongorestore redis-cli valkey-cli keydb-cli cypher-shell etcdctl "
-    "kafka-topics kafka-topics.sh rabbitmqctl curl http xh",
+    "kafka-topics kafka-topics.sh rabbitmqctl curl http xh heroku prisma "
+    "manage.py rails aws gcloud",
     "migrations": "prisma rails rake manage.py django-admin django artisan sail console symfony "
     "flyway liquibase alembic flask sequelize sequelize-cli knex typeorm typeorm-ts-node-commonjs "
     "typeorm-ts-node-esm mikro-orm drizzle-kit mix dotnet dotnet-ef diesel sqlx dbmate goose "
     "migrate atlas supabase wp drush ace mvn mvnw gradle gradlew npm pnpm yarn bun db:drop "
     "db:reset db:wipe",
-    "disks": "dd dcfldd ddrescue mkfs mke2fs mkswap mkntfs mkdosfs newfs wipefs blkdiscard shred "
-    "wipe badblocks fdisk sfdisk gdisk sgdisk parted cryptsetup hdparm nvme mdadm lvremove "
-    "vgremove pvremove pvcreate zpool zfs diskutil cp tee format diskpart format-volume clear-disk "
-    "remove-partition initialize-disk remove-virtualdisk remove-storagepool vssadmin wsl",
     "containers": "docker podman nerdctl docker-compose podman-compose",
     "kubernetes": "kubectl oc k microk8s helm helmfile eksctl kops kubeadm argocd flux velero",
     "infrastructure": "terraform tofu terragrunt tf pulumi cdk aws-cdk cdktf serverless sls sam "

@@ -60,7 +60,8 @@ class Places:
         if wipes and _covers(parts, self.home):
             return "home" if len(parts) == len(self.home) else "system"
         for root in self.projects:
-            if recursive and (_covers(whole, [*root, ".git"]) and len(whole) > len(root)):
+            is_dotted = len(whole) > len(root) and whole[-1].startswith(".")
+            if recursive and is_dotted and _covers(whole, [*root, ".git"]):
                 return "git-folder"
             if _covers(parts, root) and (recursive or (wipes and len(parts) == len(root))):
                 return "project"

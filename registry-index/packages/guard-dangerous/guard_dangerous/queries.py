@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from hookpm_runtime import Event
 
 _OPTION = re.compile(r"^(--[\w-]+=|-[ceqQ](?=\w+\s))")
-_SQL_NOISE = re.compile(r"'[^']*'?|--[^\n]*|/\*.*?(?:\*/|\Z)|\"[^\"]*\"?", re.DOTALL)
+# A `DO $$ ... $$` block is code; other dollar quotes are strings.
+_SQL_NOISE = re.compile(
+    r"""'[^']*'?|"[^"]*"?|--[^\n]*|/\*.*?(?:\*/|\Z)|(?:\bdo )?\$\$.*?(?:\$\$|\Z)""", re.DOTALL
+)
 _STATEMENT_END = re.compile(r";|^[ \t]*(?:go|[.\\][^\n]*)[ \t]*$", re.MULTILINE)
 _ONLY_MENTIONS = ("explain", "grant", "revoke", "show", "help", "create", "comment", "select")
 _CONTAINERS = ("database", "schema", "table", "keyspace", "tablespace", "owned", "measurement")
@@ -58,9 +61,11 @@ def _is_throwaway(command: Command, event: Event) -> bool:
 def _blank(match: re.Match[str]) -> str:
     """Comments and strings are data. A quoted name stays, as one word."""
     text = match[0]
+    if text.startswith("do "):
+        return " " + _SQL_NOISE.sub(_blank, text[5:-2]).replace("begin", " ") + " "
     if text.startswith('"'):
         return " " + "_".join(re.findall(r"\w+", text)) + "_ "
-    return " '' " if text.startswith("'") else " "
+    return " '' " if text.startswith(("'", "$")) else " "
 
 
 def _sql_harms(sql: str) -> set[str]:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _DRY_RUNS = {"--help", "-help", "-?", "/?", "--dry-run", "--dryrun", "-dry-run", "-whatif", "-wi"}
 _DRY_RUNS |= {"--what-if", "--preview-only", "--generate-cli-skeleton", "--pretend", "--no-act"}
 _DRY_RUNS |= {"--validate-only", "--dump-sql", "--noop", "--version"}
+_SWITCHES = ("--no-", "--raw", "--quiet", "--debug", "--yes")  # these take no value
 _SCRATCH = {"test", "tests", "testing", "testdb", "tmp", "temp", "scratch", "e2e", "ci"}
 _SEPARATORS = str.maketrans("-_/.:=@;", " " * 8)
 
@@ -111,7 +112,7 @@ def _leads(words: list[str], args: list[str]) -> bool:
             break
         if arg.startswith("-"):
             continue
-        may_be_value = before.startswith("-") and "=" not in before
+        may_be_value = before[:1] == "-" and "=" not in before and not before.startswith(_SWITCHES)
         reached |= {at + 1 for at in reached if words[at] == "..." and at + 1 < len(words)}
         stays = {at for at in reached if may_be_value or words[at] == "..."}
         reached = stays | {at + 1 for at in reached if _any_matches(arg.lower(), words[at])}

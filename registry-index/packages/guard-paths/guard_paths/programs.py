@@ -30,7 +30,7 @@ def accesses_of(command: Command) -> list[tuple[str, str]] | None:
         return named
     if name in SEARCHERS:
         return _searcher(command) + _inline(command)
-    if command.code:
+    if command.code and name not in READERS:
         return _inline(command)
     if name in COPIERS:
         is_remote = name in ("rsync", "scp")

@@ -62,8 +62,8 @@ class _Bash:
             self.functions["".join(part.text for part in node.words[0])] = node
             return ""
         words = [field for word in node.words for field in self.fields(word, scope)]
-        if node.kind == "words" and UNSET in words:  # [[ -n $NAME ]]
-            scope.unset = UNKNOWN
+        if node.kind == "words":
+            _note_test(node, words, scope)
         if node.kind == "for" and words:
             printed = []
             for value in words[2:] or [UNKNOWN]:
@@ -107,7 +107,9 @@ class _Bash:
             scope.variables.update(dict.fromkeys(args, ""))
         elif name == "set" and args[:1] == ["--"]:
             scope.set_arguments(args[1:])
-        elif (name in ("[", "test") and UNSET in args) or (name == "set" and _sets_nounset(args)):
+        elif name in ("[", "test"):
+            _note_test(node, args, scope)
+        elif name == "set" and _sets_nounset(args):
             scope.unset = UNKNOWN
         elif name in ("read", "mapfile", "readarray"):
             lines = stdin.strip().replace("\n", ITEM) or UNKNOWN
@@ -195,6 +197,16 @@ class _Bash:
                 self.walk.spend(1, len(text))
                 waiting.append(text[:start] + choice + text[end + 1 :])
         return done
+
+
+def _note_test(node: Node, words: list[str], scope: Scope) -> None:
+    """A script that checks a variable has thought of an empty one, or picks among its files."""
+    if UNSET in words:
+        scope.unset = UNKNOWN
+    if len(words) == 1 or any(word in ("=", "==", "=~") for word in words):
+        for part in (part for word in node.words for part in word if part.kind == "variable"):
+            if "*" in scope.variables.get(part.text, ""):
+                scope.variables[part.text] = UNKNOWN
 
 
 def _sets_nounset(args: list[str]) -> bool:

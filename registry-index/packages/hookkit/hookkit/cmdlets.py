@@ -40,6 +40,7 @@ _ALIASES_OF = {
     "start-process": "start saps",
 }
 _ALIASES = {alias: name for name, aliases in _ALIASES_OF.items() for alias in aliases.split()}
+EXCLUDES = ("-ne", "-notin", "-notlike", "-notmatch")
 _MOVES = {"set-location": "cd", "push-location": "pushd", "pop-location": "popd"}
 _DOWNLOADERS = ("invoke-webrequest", "invoke-restmethod", ".downloadstring", ".getstringasync")
 _SAME_VALUE = ("fullname", "path", "providerpath", "pspath", "content", "name", "result")
@@ -50,12 +51,17 @@ _VALUED = (
 )
 
 
+def is_cmdlet(name: str) -> bool:
+    lowered = name.lower()
+    return lowered in _ALIASES or lowered in _ALIASES_OF or (name[:1].isupper() and "-" in name)
+
+
 def canonical(words: list[str]) -> list[str]:
     """Resolve an alias. A cmdlet takes a list as one argument; a program gets its items."""
     if not words:
         return words
     name = _ALIASES.get(words[0].lower(), words[0])
-    if name.lower() in _ALIASES_OF or (name[:1].isupper() and "-" in name):
+    if is_cmdlet(name):
         return [name, *words[1:]]
     return [item for word in words for item in word.split(ITEM) if item and item != "--%"]
 
@@ -76,7 +82,7 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str | None:
     if name in _PASS_THROUGH or (name == "select-object" and "-first" not in map(str.lower, args)):
         return command.stdin
     if name == "where-object":
-        is_exclusion = any(arg.lower() in ("-ne", "-notin", "-notlike") for arg in args)
+        is_exclusion = any(arg.lower() in EXCLUDES for arg in args)
         return command.stdin if is_exclusion else UNKNOWN
     if name in ("write-output", "foreach-object", "[scriptblock]::create", ".getstring"):
         return ITEM.join(args)

@@ -52,27 +52,29 @@ def _run_each(
 def _find(command: Command, walk: Walk, scope: Scope) -> str:
     args = [arg for arg in command.args if arg not in ("-H", "-L", "-P", "-E", "-x")]
     count = next((n for n, arg in enumerate(args) if arg.startswith(("-", "(", "!"))), len(args))
-    starts, tests, actions = args[:count] or ["."], [], []
+    starts, acted = args[:count] or ["."], False
+    tests: list[str] = []
     rest = iter(args[count:])
     for arg in rest:
-        if arg in _ACTIONS:
-            action = []
-            while (word := next(rest, ";")) not in (";", "+"):
+        if arg in _ACTIONS or arg == "-delete":
+            action = ["rm", "-d", "{}"] if arg == "-delete" else []
+            while arg != "-delete" and (word := next(rest, ";")) not in (";", "+"):
                 action.append(word)
-            actions.append(action)
-        elif arg == "-delete":
-            actions.append(["rm", "-d", "{}"])
+            # Only the tests before an action limit it, and an action is a test for the next.
+            _run_each(action, "{}", _found(starts, tests, walk), walk, scope)
+            tests += ["-empty"] * (action[:1] in (["grep"], ["test"]))
+            acted = True
         else:
             tests.append(arg)
     command.args = starts + tests
+    return UNKNOWN if acted else ITEM.join(_found(starts, tests, walk)) + ITEM
+
+
+def _found(starts: list[str], tests: list[str], walk: Walk) -> list[str]:
     names = _names_found(tests)
-    if actions[1:] and actions[0][:1] in (["grep"], ["test"]):
-        names = [UNKNOWN]
-    walk.spend(len(starts) * len(names))
-    found = [f"{start.rstrip('/')}/{name}" for start in starts for name in names]
-    for action in actions:
-        _run_each(action, "{}", found, walk, scope)
-    return UNKNOWN if actions else ITEM.join(found) + ITEM
+    walk.spend(len(tests) + len(starts) * len(names))
+    walk.spend(0, sum(map(len, starts)) * len(names) + sum(map(len, names)) * len(starts))
+    return [f"{start.rstrip('/')}/{name}" for start in starts for name in names]
 
 
 def _names_found(tests: list[str]) -> list[str]:

@@ -30,12 +30,14 @@ def follow(code: str, language: str, walk: Walk, scope: Scope) -> None:
     tokens = [match[0] for match, _ in zip(_TOKEN.finditer(code), range(200_000))]
     walk.spend(len(tokens) // 10)
     names: dict[str, str] = {}
-    in_memory = ":memory:" in code
+    in_memory, has_child_process = ":memory:" in code, "child_process" in code
     for at, token in enumerate(tokens):
         if token.startswith("`") and language in ("ruby", "perl", "php"):
             walk.script(token.strip("`"), scope)
         elif token == "=" and at:
             names[tokens[at - 1]] = _path(_argument(tokens, at + 1), names, scope)
+        elif token == "exec" and language in ("node", "python") and not has_child_process:
+            continue  # a regex's method, or Python's own
         elif token in _RUNS or (token in _SUBPROCESS and "subprocess" in tokens[at - 2 : at]):
             _run(tokens, at + 1 + (tokens[at + 1 : at + 2] == ["("]), walk, scope)
         elif token in _QUERIES and not in_memory:

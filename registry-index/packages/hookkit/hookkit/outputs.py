@@ -25,7 +25,7 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
         operands = [arg for arg in Options(args).operands if arg.lower() != "/d"]
         move(scope, name, operands[0] if operands else scope.home)
         return ""
-    if name in _DOWNLOADERS:
+    if name in _DOWNLOADERS or (name == "gh" and args[:1] == ["api"]):
         command.downloads = True
         return DOWNLOAD
     if name in ("docker", "podman") and args in (["ps", "-aq"], ["ps", "-qa"], ["ps", "-a", "-q"]):

@@ -84,6 +84,8 @@ class PowerShell(Scanner):
                     redirects.append((operator, target))
                 continue
             is_block = self.sees("{")
+            if is_block and words[:1] == ["if"] and words[-1] == UNKNOWN:  # it picks some items
+                self.scope.variables["_"] = self.scope.variables["psitem"] = UNKNOWN
             words.append(self._argument(is_expression))
             if is_block and not stdin and words[0].lower() in _KEYWORDS:
                 return words[-1]
@@ -93,6 +95,8 @@ class PowerShell(Scanner):
         if is_expression or not words or (words[0].lower() in _KEYWORDS and not stdin):
             printed = _evaluate(words)
         else:
+            if not cmdlets.is_cmdlet(words[0]):
+                stdin = stdin.replace(ITEM, "\n")
             if words[0].lower() == "return":
                 words = words[1:]
             printed = self.walk.run(cmdlets.canonical(words), self.scope, stdin)
@@ -122,6 +126,13 @@ class PowerShell(Scanner):
         if self.take('@"'):
             text = self.through('\n"@').strip("\r\n")
             return PowerShell(text, self.walk, self.scope)._expandable("")
+        if self.sees("@") and self.text[self.at + 1 : self.at + 2].isalpha():  # splatting
+            start = self.at
+            self.at += 1
+            if (value := self.scope.variables.get(self.name().lower())) is not None:
+                self.walk.spend(0, len(value))
+                return value
+            self.at = start
         pieces = []
         while True:
             pieces.append(self.until(_BREAKS + "'\"`$({"))
@@ -186,8 +197,14 @@ class PowerShell(Scanner):
 
 
 def _evaluate(words: list[str]) -> str:
-    """The value of a lone operand, or of strings joined with `+`."""
-    return "".join(words[::2]) if all(word == "+" for word in words[1::2]) else UNKNOWN
+    """The value of a lone operand, or of strings joined with `+`.
+
+    A test that only excludes gives `-ne`, so that Where-Object knows that most items go on.
+    """
+    operators = {word.lower() for word in words[1::2]}
+    if operators <= {"+"}:
+        return "".join(words[::2])
+    return cmdlets.EXCLUDES[0] if operators <= {*cmdlets.EXCLUDES, "-and"} else UNKNOWN
 
 
 def _concatenate(pieces: list[str], walk: Walk) -> str:

@@ -13,7 +13,14 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
-_CLIENTS = f"{SQL_CLIENTS} mongo mongosh cypher-shell".replace(" ", "|")
+_CLIENTS = (
+    f"{SQL_CLIENTS} mongo mongosh cypher-shell".replace(" ", "|"),
+    "heroku pg:psql|psql",
+    "prisma db execute",
+    "manage.py|rails dbshell|dbconsole|db",
+    "aws athena|rds-data|redshift-data start-query-execution|execute-statement",
+    "gcloud sql|spanner ... connect|execute-sql|ddl",
+)
 _REDIS = "redis-cli|valkey-cli|keydb-cli"
 
 
@@ -48,7 +55,7 @@ RULES = [
         "databases.drop",
         "drops a database, a table or a column with its data",
         _BACK_UP,
-        _CLIENTS,
+        *_CLIENTS,
         test=_sends("drop"),
     ),
     Rule(
@@ -78,7 +85,7 @@ RULES = [
         "databases.all-rows",
         "deletes or overwrites every row",
         "Name the rows with a condition, and count them with a query first.",
-        _CLIENTS,
+        *_CLIENTS,
         test=_sends("all-rows"),
     ),
     Rule(

@@ -29,9 +29,11 @@ def deleted(command: Command) -> tuple[list[str], bool]:
         return _removed_items(command)
     if name == "[io.directory]::delete":
         return args[:1], "$true" in args
+    if name == ".delete":
+        return command.stdin.split(ITEM), "$true" in args
     if name in ("rd", "rmdir", "del", "erase") and command.shell == "cmd":
-        switches = "".join(arg.lower() for arg in args if arg.startswith("/"))
-        return [arg for arg in args if not arg.startswith("/")], "/s" in switches
+        switches = [arg for arg in args if arg.startswith("/") and arg[2:3] in "/:"]
+        return [arg for arg in args if arg not in switches[:9]], "/s" in "".join(switches).lower()
     if name == "robocopy":
         lowered = [arg.lower() for arg in args]
         return args[1:2] * (bool({"/mir", "/purge"} & {*lowered}) and "/l" not in lowered), True

@@ -2,7 +2,7 @@
 
 from guard_dangerous.rule import Rule, names_scratch
 
-_ROUTINE = "help|topic|config|list|describe|ssh|revisions|tags|keys|executions|os-login"
+_ROUTINE = "help|topic|config|list|read|describe|ssh|revisions|tags|keys|executions|os-login"
 
 RULES = [
     Rule(

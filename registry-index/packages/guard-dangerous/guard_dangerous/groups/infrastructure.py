@@ -1,14 +1,51 @@
 """Infrastructure as code, and the command lines of hosting platforms."""
 
+from __future__ import annotations
+
+from hookkit import shell
+
 from guard_dangerous.rule import Rule
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookpm_runtime import Event
+
 _TERRAFORM = "terraform|tofu|terragrunt|tf"
+
+_DESTROYS = "destroys deployed infrastructure, with its data"
+_PREVIEW = "Preview it, as with `terraform plan -destroy`, and show that to the user."
+
+
+def _applies_a_destroy_plan(command: shell.Command, event: Event) -> bool:
+    file = command.args[-1]
+    plans = (plan.args for plan in shell.commands(event) if "-destroy" in plan.args)
+    return any(f"-out={file}" in args or ("-out", file) in zip(args, args[1:]) for args in plans)
+
+
+def _deletes_a_repository(command: shell.Command, event: Event) -> bool:
+    paths = [arg.strip("/").split("/") for arg in command.args]
+    return any(len(path) == 3 and path[0] == "repos" for path in paths)
+
 
 RULES = [
     Rule(
         "infrastructure.destroy",
-        "destroys deployed infrastructure, with its data",
-        "Preview it, as with `terraform plan -destroy`, and show that to the user.",
+        _DESTROYS,
+        _PREVIEW,
+        f"{_TERRAFORM} apply *",
+        test=_applies_a_destroy_plan,
+    ),
+    Rule(
+        "infrastructure.platform",
+        "deletes a repository",
+        "Tell the user what should go.",
+        "gh api -XDELETE|-X=DELETE|--method=DELETE",
+        test=_deletes_a_repository,
+    ),
+    Rule(
+        "infrastructure.destroy",
+        _DESTROYS,
+        _PREVIEW,
         f"{_TERRAFORM} destroy|destroy-all",
         f"{_TERRAFORM} apply -destroy|--destroy",
         "terragrunt run-all|run|stack ... destroy",
