@@ -138,6 +138,7 @@ def test_info_reads_a_folder_a_git_url_and_what_was_installed_from_them(lab):
 
 def test_package_text_stays_text_on_a_terminal(lab, acme):
     readme = "a \x1b[2J &#27;[2J &#x202e; <b>kept</b> [bold]x[/] [l](https://x.test/&#27;[2J)"
+    readme += " <https://x.test/%1b[2J> ![&#x202e; <https://x.test/%1b[2J>](%1b[2J)"
     about = 'description = "\\u001b[2J\\u202e [red]x"\ntags = ["\\u001b[2J"]'
     publish(lab, "noisy", extra=about, files={"README.md": readme})
     on_terminal = "import pty, sys; pty.spawn([sys.executable, '-m', 'hookpm', *sys.argv[1:]])"
@@ -166,6 +167,17 @@ def test_browse_web_opens_a_site_and_contacts_no_other_repository(lab, acme):
     assert "Broom." in (pages / "market/sweeper.html").read_text()
     assert "hookpm info market/far" in (pages / "market/far.html").read_text()
     assert (pages / "builtin/guard-limits.html").exists()
+
+
+def test_browse_links_to_the_pages_of_a_large_index_instead_of_downloading_it(lab):
+    folders = [write(lab.root / f"p{n}", shell_package(f"p{n}")) for n in range(201)]
+    lab.hookpm("publish", *folders, "--index", lab.root / "index")
+    with file_server(lab.root / "index") as server:
+        add_registries(lab.repo, big=("index", server.url))
+        lab.hookpm("browse", "--registry", "big", "--output", "out")
+    assert f'href="{server.url}/site/packages/p7.html"' in (lab.repo / "out/index.html").read_text()
+    assert (lab.root / "index/site/packages/p7.html").exists()
+    assert not any("archives" in request.path for request in server.requests)
 
 
 def test_browse_output_keeps_another_sites_front_page(lab, acme):

@@ -32,7 +32,7 @@ def browse(
     hookpm browse --web
     """
     from hookpm.operations.catalogue import narrowed
-    from hookpm.operations.purposes import PURPOSES, purpose
+    from hookpm.operations.purposes import PURPOSES, UNREAD, purpose
 
     page = None
     with listings.opened(offline) as catalogue:
@@ -63,9 +63,10 @@ def browse(
         for title, members in groups.items():
             if members:
                 output.say(title, bold=True)
-                listings.show(members[: limit or None], locked, "  ")
-                if 0 < limit < len(members):
-                    output.say(f"  and {len(members) - limit:,} more (--limit 0 shows all)")
+                shown = [] if limit and title == UNREAD else members[: limit or None]
+                listings.show(shown, locked, "  ")
+                if len(shown) < len(members):
+                    output.say(f"  {len(members) - len(shown):,} more (--limit 0 shows all)")
                 output.say()
         hint = "Read more: hookpm info NAME, or hookpm browse --web"
         output.say(hint if found else "No package matches.", err=True)

@@ -140,8 +140,16 @@ def _markdown(text: str) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
     from rich.padding import Padding
+    from rich.theme import Theme
+
+    from hookpm.operations.details import MARKDOWN
 
     document = Markdown("", code_theme="ansi_dark", hyperlinks=False)
-    # Our own parse: rich drops raw HTML, and an entity such as &#27; must not become an escape.
-    document.parsed = MarkdownIt("js-default").disable("entity").parse(output.printable(text))
-    Console(width=listings.width()).print(Padding(document, (0, 0, 0, 2)))
+    # Our own parse, since rich drops raw HTML. Parsing also turns &#27; or %1b into an escape.
+    document.parsed = MarkdownIt("js-default", MARKDOWN).parse(output.printable(text))
+    pending = list(document.parsed)
+    for token in pending:
+        token.content = output.printable(token.content)
+        pending += token.children or ()
+    console = Console(width=listings.width(), theme=Theme({"markdown.code": "cyan"}))
+    console.print(Padding(document, (0, 0, 0, 2)))

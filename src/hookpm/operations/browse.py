@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hookpm import store
 from hookpm.errors import HookpmError
+from hookpm.formats import index
 from hookpm.model import Listing, Package, Release, Source
 from hookpm.operations import info, site
 from hookpm.operations.catalogue import Catalogue, Place
@@ -25,9 +26,8 @@ def write_site(catalogue: Catalogue, listings: Sequence[Listing], folder: Path |
         cache = store.Store().folder
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = cache / CACHE_BUCKET / store.key(str(catalogue.scopes[0].base))
-    elif (folder / site.FRONT_PAGE).exists() and not _is_ours(folder):
-        message = f"{folder} already has an {site.FRONT_PAGE} of its own."
-        raise HookpmError(message, "Name a new or empty folder.")
+    elif any(folder.glob("*")) and not _is_ours(folder):
+        raise HookpmError(f"{folder} already has files of its own.", "Name a new or empty folder.")
     pages = {}
     for registry, group in groupby(listings, key=lambda listing: listing.registry):
         place, members = catalogue.places[registry], list(group)
@@ -44,7 +44,7 @@ def write_site(catalogue: Catalogue, listings: Sequence[Listing], folder: Path |
 
 
 def _is_ours(folder: Path) -> bool:
-    return (folder / site.LISTINGS).exists() and not (folder / "index.json").exists()
+    return (folder / site.LISTINGS).exists() and not (folder / index.CONFIG).exists()
 
 
 def _address(place: Place) -> str:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from hookpm import hosts, powers
 from hookpm.model import Hook, Package, Release, Tree
 
-MAX_README_BYTES = 256 * 2**10
+MAX_README_BYTES = 128 * 2**10
+MARKDOWN = {"html": False, "maxNesting": 20}  # markdown-it's options
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 _TITLE = re.compile(r"\A\s*# .*\n")
 

@@ -2,14 +2,16 @@
 
 from hookpm.model import Listing
 
+SAFETY = "Safety"
+SECRETS = "Secrets and privacy"
 OTHER = "Other"
 UNREAD = "May hold no hooks"
 
 # In the order shown, each with the tags and the words of a name that select it.
 PURPOSES = {
     "Bundles": "bundle",
-    "Safety": "safety security guard guardian guardrails protect block dangerous governance",
-    "Secrets and privacy": "secrets secret privacy pii redact credentials",
+    SAFETY: "safety security guard guardian guardrails protect block dangerous governance",
+    SECRETS: "secrets secret privacy pii redact credentials",
     "Tests and code quality": "quality tests test testing format formatting lint links license",
     "Context and guidance": "context guidance hints memory instructions style",
     "Audit and logs": "audit log logger logging cost",
@@ -30,7 +32,6 @@ def purpose(listing: Listing) -> str:
     """Tags decide, in the author's order. Many foreign packages have none, so the name is next."""
     if is_unread(listing):
         return UNREAD
-    for word in (*listing.tags, *reversed(listing.name.split("-"))):
-        if title := _BY_WORD.get(word.lower()):
-            return title
-    return OTHER
+    words = (*listing.tags, *reversed(listing.name.split("-")))
+    titles = [title for word in words if (title := _BY_WORD.get(word.lower()))] or [OTHER]
+    return SECRETS if titles[0] == SAFETY and SECRETS in titles else titles[0]  # the narrower

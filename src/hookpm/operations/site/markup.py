@@ -18,9 +18,11 @@ from pygments.lexers import get_lexer_by_name
 
 from hookpm.formats.text import printable
 from hookpm.model import Tree
+from hookpm.operations.details import MARKDOWN
 
 MAX_SOURCE_BYTES = 2**20  # of one page; the files past it are listed without their text
 MAX_COLOURED_BYTES = 64 * 2**10
+MAX_COLOURED_LINE = 500
 MAX_IMAGE_BYTES = 2**20  # of one page
 
 _LANGUAGES = {
@@ -53,12 +55,13 @@ def _lexer(language: str) -> Lexer:
 
 def _coloured(text: str, language: str, _attributes: str = "") -> str:
     text = printable(text)
-    if language not in _LANGUAGES or len(text) > MAX_COLOURED_BYTES:
+    too_slow = len(text) > MAX_COLOURED_BYTES or max(map(len, text.split("\n"))) > MAX_COLOURED_LINE
+    if language not in _LANGUAGES or too_slow:
         return escape(text)
     return highlight(text, _lexer(_LANGUAGES[language]), _FORMATTER)
 
 
-_MARKDOWN = MarkdownIt("js-default", {"html": False, "highlight": _coloured})
+_MARKDOWN = MarkdownIt("js-default", {**MARKDOWN, "highlight": _coloured})
 
 
 def _anchor(path: str) -> str:

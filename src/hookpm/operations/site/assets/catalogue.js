@@ -25,7 +25,7 @@ function card(listing) {
   const link = item.querySelector("a");
   link.textContent = listing.name;
   link.href = `${CATALOGUE.pages[listing.registry]}${encodeURIComponent(listing.name)}.html`;
-  item.querySelector(".version").textContent = listing.version;
+  item.querySelector(".version").textContent = listing.version.replace(/^git-(\w{7}).*/, "$1");
   item.querySelector(".purpose").textContent = listing.purpose;
   item.querySelector("p").textContent = listing.description;
   const chips = item.querySelector(".chips");
