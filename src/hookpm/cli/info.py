@@ -147,9 +147,9 @@ def _markdown(text: str) -> None:
     document = Markdown("", code_theme="ansi_dark", hyperlinks=False)
     # Our own parse, since rich drops raw HTML. Parsing also turns &#27; or %1b into an escape.
     document.parsed = MarkdownIt("js-default", MARKDOWN).parse(output.printable(text))
-    pending = list(document.parsed)
-    for token in pending:
-        token.content = output.printable(token.content)
-        pending += token.children or ()
+    for child in (child for token in document.parsed for child in token.children or ()):
+        if child.type == "image":  # rich would move it, and cut off the line that it was in
+            child.type, child.tag, child.children = "text", "", None
+        child.content = output.printable(child.content)
     console = Console(width=listings.width(), theme=Theme({"markdown.code": "cyan"}))
     console.print(Padding(document, (0, 0, 0, 2)))
