@@ -26,7 +26,7 @@ def import_main(scope):  # type: (str) -> Any
     bytecode, folders = load("bytecode"), load("folders")
     if scope != "policy":  # whose code must not come from where a user can write
         try:  # noqa: SIM105
-            bytecode.Loader.cache = folders.private_folder("cache", "bytecode")
+            bytecode.Loader.cache = folders.private_folder("cache", "bytecode-v1")
         except OSError:
             pass
     bytecode.load_from(VENDOR, bytecode.Loader)

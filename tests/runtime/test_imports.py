@@ -62,7 +62,7 @@ def test_committed_bytecode_is_never_read(vendor):
 def test_a_damaged_cache_is_rebuilt(vendor, lab):
     vendor.handler("a", "return context('fine')")
     vendor.answer()
-    entries = list((lab.home / ".cache/hookpm/bytecode").iterdir())
+    entries = list((lab.home / ".cache/hookpm/bytecode-v1").iterdir())
     assert entries
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-9])

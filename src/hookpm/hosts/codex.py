@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hookpm.formats import seals
-from hookpm.hosts import entries, launch
+from hookpm.hosts import launch
 from hookpm.hosts.shared import SharedHost
 from hookpm.model import Step
 
@@ -24,6 +24,8 @@ class Codex(SharedHost):
         return max(TIMEOUT, super().seconds(steps))
 
     def side_effect(self, old: bytes, new: bytes) -> str | None:
+        from hookpm.hosts import entries
+
         if entries.others(seals.load(old)) == entries.others(seals.load(new)):
             return None
         return "Other hooks in it have moved up: Codex skips them until approved again with /hooks."

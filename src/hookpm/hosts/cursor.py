@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 from hookpm.hosts import launch
-from hookpm.hosts.entries import TAG
 from hookpm.hosts.shared import SharedHost
 from hookpm.model import RUNTIME, Scope
 
@@ -15,7 +14,7 @@ class Cursor(SharedHost):
         """One plain command: Cursor joins the payload to it, as a here-document or by a pipe."""
         start = scope.home if scope.kind == "repository" else self.file(scope).parent.resolve()
         run = Path(os.path.relpath(scope.vendor / RUNTIME / "run.py", start)).as_posix()
-        return f"python3 {launch.FLAGS} -X {TAG} {shlex.quote(run)} {self.name} {key}"
+        return f"python3 {launch.FLAGS} -X {launch.TAG} {shlex.quote(run)} {self.name} {key}"
 
 
 HOST = Cursor(

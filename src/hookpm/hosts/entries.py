@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from hookpm.formats.json_edit import Text
 from hookpm.formats.json_text import JsonPath
+from hookpm.hosts.launch import TAG
 
-TAG = "hookpm:00000000"  # stands in a command until its entry is written
 _TAG = re.compile(r"\bhookpm:[0-9a-f]{8}((?::[a-z-]+)*)")
 _HAD_LIST, _HAD_HOOKS, _HAD_OBJECT, _HAD_BLANK = "had-list", "had-hooks", "had-object", "had-blank"
 _ADDED_VERSION = "added-version"

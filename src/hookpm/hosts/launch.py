@@ -13,6 +13,7 @@ from hookpm.model import RUNTIME, Scope, Step
 DENYING_EVENTS = ("preToolUse", "permissionRequest")  # where a failing command denies the call
 # bash reads BASH_ENV before any line of ours.
 POLICY_ENV = {"BASH_ENV": "", "ENV": ""}
+TAG = "hookpm:00000000"  # stands in a shared file's command until `entries` writes it
 FLAGS = "-I -S -X utf8"
 RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
 NO_PYTHON = "python3 is not on PATH. Install Python 3.9 or later"

@@ -11,7 +11,6 @@ import re
 from pathlib import Path
 
 from hookpm.hosts import launch
-from hookpm.hosts.entries import TAG
 from hookpm.model import RUNTIME, Scope
 
 _PLAIN = re.compile(r"[\w. /-]+")  # safe between double quotes in both shells
@@ -35,7 +34,7 @@ def command(
     sh_vendor, powershell_vendor = _spellings(scope.vendor, scope, "COPILOT_HOME", "hookpm")
     sh += _sh(arguments, sh_vendor, _spellings(settings, scope)[0], code)
     powershell += _powershell(arguments, powershell_vendor, code)
-    return f"echo {TAG} \\' ' >$null; {powershell} #' >/dev/null; {{ {sh}; }}"
+    return f"echo {launch.TAG} \\' ' >$null; {powershell} #' >/dev/null; {{ {sh}; }}"
 
 
 def _spellings(path: Path, scope: Scope, variable: str = "", below: str = "") -> tuple[str, str]:
@@ -50,7 +49,7 @@ def _spellings(path: Path, scope: Scope, variable: str = "", below: str = "") ->
 
 def _sh(arguments: str, vendor: str, settings: str, code: int) -> str:
     # An agent keeps the entries that it read at start; an uninstall must not lock it out.
-    retire = f"grep -qs hookpm: {settings} || exit 0; " if settings else ""
+    retire = f"grep -qs {RUNTIME} {settings} || exit 0; " if settings else ""
     say = 'echo "hookpm cannot run: %s." >&2'
     if not code:  # stderr is shown only with a failure
         say = """echo '{"systemMessage": "hookpm cannot run: %s."}'"""

@@ -14,9 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from hookpm.errors import HookpmError
-from hookpm.formats import json_text
-from hookpm.hosts import entries, launch, portable
-from hookpm.model import Hook, Scope, Step
+from hookpm.hosts import launch, portable
+from hookpm.model import RUNTIME, Hook, Scope, Step
 from hookpm_runtime import dialects
 
 _REWRITES = {
@@ -59,13 +58,15 @@ class SharedHost:
         by_event: dict[str, list[Step]] = {}
         for step in filter(self._runs, steps):
             by_event.setdefault(self.dialect.events[step.hook.event], []).append(step)
-        if not by_event and b"hookpm:" not in (current or b""):
+        if not by_event and not _names_hookpm(current):
             return current
         if scope.kind == "policy":
             raise HookpmError(
                 f"Policy hooks can be installed only for Copilot, not for {self.dialect.title}.",
                 f'Take "{self.name}" out of `hosts` in {scope.manifest}.',
             )
+        from hookpm.hosts import entries
+
         wanted = {key: self.entry(key, group, scope) for key, group in by_event.items()}
         bom = "\ufeff" if current and current.startswith(b"\xef\xbb\xbf") else ""
         text = None if current is None else self._read(current, scope, wanted)
@@ -101,7 +102,10 @@ class SharedHost:
         return math.ceil(sum(step.hook.timeout for step in steps)) + launch.RUNTIME_MARGIN
 
     def is_edited(self, current: bytes) -> bool:
-        found = entries.find(json_text.load(current).value) if b"hookpm:" in current else ()
+        from hookpm.formats import json_text
+        from hookpm.hosts import entries
+
+        found = entries.find(json_text.load(current).value) if _names_hookpm(current) else ()
         return any(entry.is_edited for entry in found)
 
     def needs_runtime(self, steps: Sequence[Step]) -> bool:
@@ -140,7 +144,7 @@ class SharedHost:
 
     def _read(self, current: bytes, scope: Scope, wanted: Mapping[str, Any]) -> str:
         """The file's text, if it can be edited and, for new entries, the host will load it."""
-        from hookpm.formats import hook_file
+        from hookpm.formats import hook_file, json_text
 
         path = self.file(scope)
         label = path.relative_to(scope.home) if scope.kind == "repository" else path
@@ -166,3 +170,8 @@ class SharedHost:
         if wanted and text.strip() and (void := hook_file.parse(current, str(label), syntax).void):
             raise refusal(void.message, void.remedy)
         return text
+
+
+def _names_hookpm(data: bytes | None) -> bool:
+    """Whether a file may hold our entries. Every command asks, so it is not parsed for this."""
+    return RUNTIME.encode() in (data or b"")
