@@ -1,5 +1,6 @@
 """What Copilot accepts in each kind of file that holds hooks."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -46,12 +47,12 @@ def _check_settings(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
 
 def _check_hook_file(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
     if "hooks" not in top:
-        if EVENTS.keys().isdisjoint(top):
+        if top.keys().isdisjoint({*EVENTS, *SHELL_KEYS}):
             remedy = "Move it out of the hooks folder, where every .json is read as a hook file."
             yield "hooks", Fault("stray-json", 'The file has no "hooks" object', remedy)
         else:
-            message = 'The events are not inside a "hooks" object'
-            yield "hooks", Fault("wrong-shape", message, 'Wrap them: {"hooks": {...}}.')
+            remedy = 'Write {"hooks": {"EVENT": [...]}}.'
+            yield "hooks", Fault("wrong-shape", 'The hooks are not in a "hooks" object', remedy)
     elif top.get("version", 1) != 1 or top.get("version") is True:
         yield "version", Fault("version", '"version" is not the number 1', 'Write "version": 1.')
     yield from _check_settings(top)
@@ -125,13 +126,22 @@ def _check_matcher(entry: Entry) -> Fault | None:
     return Fault("bad-matcher", f"The matcher '{matcher}' is not a valid regex", remedy, False)
 
 
-# Also for a plugin's hook file.
-HOOK_FILE = Syntax("Copilot", EVENTS, _check_hook_file, _check_entry, lists_needed=EVENTS)
-POLICY = replace(HOOK_FILE, check_top=_check_policy)
+def _check_policy_entry(entry: Entry) -> Fault | None:
+    if entry.group is not None and not entry.spelled[0].isupper():
+        return Fault("wrong-shape", "A camelCase event holds a group", "List the entries directly.")
+    if entry.argv and not re.match(r"[/\\]|[A-Za-z]:", entry.argv[0]):
+        return _bad('"exec" is not an absolute path', "Write the whole path.")
+    return _check_entry(entry)
+
+
+HOOK_FILE = Syntax(
+    "Copilot", EVENTS, _check_hook_file, _check_entry, lists_needed=set(EVENTS.values())
+)
+PLUGIN = replace(HOOK_FILE, one_bad_entry_voids_file=True)
+POLICY = replace(PLUGIN, check_top=_check_policy, check_entry=_check_policy_entry)
 SETTINGS = replace(  # a repository's, in .github/copilot and .claude
     HOOK_FILE,
     check_top=_check_settings,
-    lists_needed=(),
     one_bad_entry_voids_file=True,
 )
 USER_SETTINGS = replace(SETTINGS, tolerates=frozenset({"bom", "comment", "trailing-comma"}))

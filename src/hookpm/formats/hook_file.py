@@ -116,14 +116,14 @@ class Syntax:
     def rank(self) -> dict[str, int]:
         return {spelled: n for n, spelled in enumerate(self.events)}
 
-    def meant_event(self, spelled: str, *, guess: bool = False) -> str | None:
-        """The event that an unknown one differs from by case or dialect; with `guess`, by typos."""
+    def meant_event(self, spelled: str, likeness: float) -> str | None:
+        """The event that an unknown one differs from by case or dialect, or by a typo."""
         word = spelled[:80].lower().replace("_", "").replace("-", "")
         known = {**_SYNONYMS, **{name.lower(): event for name, event in self.events.items()}}
-        if guess and word not in known:
+        if word not in known:
             import difflib
 
-            word = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=0.7)), word)
+            word = next(iter(difflib.get_close_matches(word, known, n=1, cutoff=likeness)), word)
         spellings = [name for name, event in self.events.items() if event == known.get(word)]
         # Keep the case of the first letter, since on Copilot it selects the payload.
         return min(spellings, key=lambda s: s[0].isupper() != spelled[:1].isupper(), default=None)
@@ -246,7 +246,7 @@ def _read_event(result: HookFile, spelled: str, items: Any) -> None:
     syntax, path = result.syntax, ("hooks", spelled)
     event, unknown = syntax.events.get(spelled), None
     if event is None and isinstance(items, list):
-        nearest = syntax.meant_event(spelled, guess=True)
+        nearest = syntax.meant_event(spelled, 0.7)
         hint = f"Did you mean '{nearest}'?" if nearest else "Use one of the host's events."
         unknown = result._drop_at(
             Fault("unknown-event", f"'{spelled}' is not an event", hint, False), path

@@ -65,6 +65,8 @@ def _lines(data: bytes) -> list[str]:
 
 
 def _review(proposal: Proposal, loaded: Loaded) -> Review:
+    from hookpm.operations.lint import lint_package
+
     name, package, project = loaded.release.name, loaded.package, proposal.project
     before = project.packages.get(name, Package(name, None))
     old: Tree = project.trees.get(name, {})
@@ -85,5 +87,5 @@ def _review(proposal: Proposal, loaded: Loaded) -> Review:
             for path in paths
             for line in file_diff(f"{name}/{path}", old.get(path), loaded.tree.get(path))
         ],
-        problems=[],
+        problems=lint_package(loaded.tree, package, name),
     )

@@ -1,17 +1,15 @@
 """The seven places from which Copilot loads hooks."""
 
 import posixpath
-import re
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hookpm.formats import copilot_syntax as syntax
 from hookpm.formats import hook_file
+from hookpm.formats.copilot_syntax import PLUGIN, POLICY
 from hookpm.formats.foreign import layouts
-from hookpm.formats.hook_file import Entry, Fault
 from hookpm.hosts.rules.base import last_set, load, managed_only, settings, switched_off
 from hookpm.hosts.rules.values import Loaded, Machine, Skip
 
@@ -28,18 +26,6 @@ REPOSITORY_SETTINGS = (  # a later file's settings override an earlier one's
     ".github/copilot/settings.local.json",
 )
 NOT_IN_CLOUD = Skip("cloud", "The cloud agent reads only .github/hooks.")
-
-
-def _check_policy_entry(entry: Entry) -> Fault | None:
-    if entry.group is not None and not entry.spelled[0].isupper():
-        return Fault("wrong-shape", "A camelCase event holds a group", "List the entries directly.")
-    if entry.argv and not re.match(r"[/\\]|[A-Za-z]:", entry.argv[0]):
-        return Fault("bad-entry", '"exec" is not an absolute path', "Write the whole path.")
-    return syntax.POLICY.check_entry(entry)
-
-
-POLICY = replace(syntax.POLICY, check_entry=_check_policy_entry, one_bad_entry_voids_file=True)
-PLUGIN = replace(syntax.HOOK_FILE, one_bad_entry_voids_file=True)
 
 
 def home(machine: Machine) -> Path:

@@ -13,7 +13,7 @@ EVENTS = syntax.events(
     "ConfigChange CwdChanged DirectoryAdded Elicitation ElicitationResult FileChanged"
     " InstructionsLoaded MessageDisplay PermissionDenied PostCompact PostModelSwitch PostToolBatch"
     " PreModelSwitch Setup StopFailure TaskCompleted TaskCreated TeammateIdle UserPromptExpansion"
-    " WorktreeCreate WorktreeRemove",
+    " WorktreeCreate WorktreeRemove Interrupt PreSkillShellCommand",
 )
 _TYPES = {
     "command": "command",

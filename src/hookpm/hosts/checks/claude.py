@@ -1,0 +1,27 @@
+"""Claude Code's pitfalls."""
+
+from collections.abc import Iterator, Sequence
+
+from hookpm.hosts.checks.base import Checks
+from hookpm.hosts.rules.values import Loaded, Machine
+from hookpm.hosts.syntax.claude import SYNTAX
+from hookpm.model import Problem
+
+
+class Claude(Checks):
+    name = "claude"
+    syntax = SYNTAX
+    own_files = (
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+        "claude-code/managed-settings.json",
+        "claude-code/managed-settings.d/*.json",
+    )
+    project_folder = "${CLAUDE_PROJECT_DIR}"
+    variables = frozenset({"CLAUDE_PROJECT_DIR"})
+
+    def obstacles(self, machine: Machine, files: Sequence[Loaded]) -> Iterator[Problem]:
+        return self.lost_in_subfolder(machine, files)
+
+
+CHECKS = Claude()
