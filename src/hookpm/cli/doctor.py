@@ -1,0 +1,44 @@
+"""`hookpm doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import lint, options, output
+
+
+def doctor(
+    host: Annotated[
+        str | None, typer.Option(help="Check only this host. Default: each that is in use here.")
+    ] = None,
+    strict: lint.Strict = False,
+    as_json: options.Json = False,
+) -> None:
+    """Find everything that keeps hooks from firing on this machine.
+
+    Runs lint, verify and order's checks, then looks at programs, folder trust and git.
+
+    \b
+    hookpm doctor
+    hookpm doctor --host codex --json
+    """
+    from hookpm.operations.doctor import examine
+
+    with output.progress("Checking") as progress:
+        sections = list(examine(Path.cwd(), host, progress))
+    problems = list(dict.fromkeys(p for section in sections for p in section.problems))
+    if as_json:
+        output.emit_json(problems=problems)
+    else:
+        for title, found in sections:
+            severities = {problem.severity for problem in found}
+            if "error" in severities:
+                output.say(f"FAIL  {title}", "red", bold=True)
+            elif "warning" in severities:
+                output.say(f"warn  {title}", "yellow", bold=True)
+            else:
+                output.say(f"ok    {title}", "green")
+            output.problems(found)
+        output.say(f"{lint.summary(problems)}.", bold=True)
+    lint.finish(problems, strict)
