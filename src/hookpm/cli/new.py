@@ -1,0 +1,36 @@
+"""`hookpm new`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hookpm.cli import output
+
+
+def new(
+    folder: Annotated[
+        Path, typer.Argument(metavar="NAME", help="The package's name, or a path that ends in it.")
+    ],
+    shell: Annotated[
+        bool, typer.Option("--shell", help="A bash script, in place of a Python handler.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the files, write none.")] = False,
+) -> None:
+    """Start a hook package, with tests that pass.
+
+    \b
+    hookpm new no-destroy
+    hookpm new tools/hooks/no-destroy --shell
+    """
+    from hookpm.operations import new as operation
+
+    files = operation.files(folder, shell=shell)
+    if not dry_run:
+        operation.write(folder, files)
+    output.say(f"{'Would create' if dry_run else 'Created'} {folder}: {', '.join(files)}", "green")
+    if not dry_run:
+        path = shlex.quote(folder.as_posix() if folder.is_absolute() else f"./{folder.as_posix()}")
+        output.say(f"Next: hookpm test {path}")
+        output.say(f"Then: hookpm install {path}")

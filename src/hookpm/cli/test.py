@@ -1,0 +1,91 @@
+"""`hookpm test`."""
+
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hookpm.cli import options, output
+from hookpm.cli.lint import count
+from hookpm.errors import HookpmError
+
+if TYPE_CHECKING:
+    from hookpm.operations.testing.run import Failure, Result
+
+
+def test(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[PATH]...",
+            help="A package, or a folder of packages. Default: this folder.",
+            show_default=False,
+        ),
+    ] = None,
+    hosts: Annotated[
+        list[str] | None,
+        typer.Option("--host", help="Play only this host; can be repeated. Default: all."),
+    ] = None,
+    only: Annotated[
+        str, typer.Option("--case", "-k", metavar="TEXT", help="Only cases with this in the name.")
+    ] = "",
+    offline: options.Offline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run the cases in a package's cases.toml, as each agent would send them.
+
+    This runs the package's hooks, in a scratch repository. It never runs a case's command.
+
+    \b
+    hookpm test ./no-destroy
+    hookpm test packages --host codex -k push
+    """
+    from hookpm.operations.testing import gather, run
+
+    results: list[Result] = []
+    for folder in (folder for path in paths or [Path()] for folder in gather.folders(path)):
+        with output.progress(f"Testing {folder}") as progress:
+            suite = gather.load(folder, offline, progress)
+            chosen = [case for case in suite.cases if only.lower() in case.name.lower()]
+            found = list(run.run(suite._replace(cases=chosen), hosts or [], progress))
+        results += found
+        if found and not as_json:
+            output.say(suite.name, bold=True)
+            for result in found:
+                _show(result)
+    if not results:
+        raise HookpmError(f"No case has '{only}' in its name.", "See the names in cases.toml.")
+    failed = sum(bool(result.failures) for result in results)
+    passed = sum(bool(result.forms and not result.failures) for result in results)
+    skipped = len(results) - failed - passed
+    if as_json:
+        output.emit_json(passed=passed, failed=failed, skipped=skipped, cases=results)
+    else:
+        tally = {"passed": passed, "failed": failed, "skipped": skipped}
+        text = ", ".join(f"{n:,} {word}" for word, n in tally.items() if n or word == "passed")
+        payloads = count(sum(len(result.forms) for result in results), "payload")
+        output.say(f"{text} ({payloads})", "red" if failed else "green", bold=True)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _show(result: "Result") -> None:
+    if result.failures:
+        output.say(f"  FAIL  {result.name}", "red")
+    elif result.forms:
+        without = f" (not on {', '.join(result.skipped)})" if result.skipped else ""
+        output.say(f"  ok    {result.name}{without}")
+    else:
+        reasons = "; ".join(f"{host} {why}" for host, why in result.skipped.items())
+        output.say(f"  skip  {result.name} ({reasons})", "yellow")
+    alike: dict[str, list[Failure]] = defaultdict(list)
+    for failure in result.failures:
+        alike[failure.message].append(failure)
+    for message, failures in alike.items():
+        everywhere = len(failures) == len(result.forms) > 1
+        forms = "every form" if everywhere else "; ".join(failure.form for failure in failures)
+        stderr = failures[0].stderr and textwrap.indent(failures[0].stderr, "| ")
+        text = "\n".join(filter(None, (textwrap.fill(f"On {forms}:", 70), message, stderr)))
+        output.say(textwrap.indent(text, " " * 8))

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Gets Copilot's payload on stdin, on every host. Prints one JSON answer, or nothing.
+set -euo pipefail
+
+# Some releases of Copilot send toolArgs as JSON text.
+command=$(jq -r '.toolArgs | if type == "string" then fromjson else . end | .command // ""')
+phrase=$HOOKPM_CONFIG_FORBIDDEN
+
+if [[ -n $phrase && $command == *"$phrase"* ]]; then
+  jq -cn --arg reason "'$phrase' is not allowed here. Ask the user to run it." \
+    '{permissionDecision: "deny", permissionDecisionReason: $reason}'
+fi
