@@ -27,7 +27,7 @@ def test_copilot_runs_the_same_hooks_in_the_same_order_afterwards(lab):
     programs.program("jq")
     lab.repo = lab.new_repo("a project")
     hooks = {
-        "sessionStart": [{"bash": "./log.sh start", "cwd": ".github/hooks", "env": {"MODE": "m"}}],
+        "sessionStart": [{"bash": "hooks/log.sh start", "cwd": ".github", "env": {"MODE": "m"}}],
         "preToolUse": [
             {"bash": "bash .github/hooks/guard.sh", "matcher": "bash"},
             {"bash": "scripts/shared.sh after-guard"},
@@ -103,6 +103,21 @@ def test_a_script_that_depends_on_its_place_runs_from_there(lab, script, reason)
     assert manifest(lab)["hooks"][0]["bash"] == ".github/hooks/log.sh"
     assert set(snapshot(lab.repo / PACKAGE)) == {"hook.toml"}
     assert (lab.repo / ".github/hooks/log.sh").exists()
+
+
+def test_the_folder_that_a_hook_starts_in_stays(lab):
+    files = {FILE: flat(bash="./a.sh", cwd=".github/hooks/bin"), ".github/hooks/bin/a.sh": LOG}
+    assert "a hook starts in its folder" in adopt(lab, files).stdout
+    assert (lab.repo / ".github/hooks/bin/a.sh").exists()
+
+
+def test_a_script_that_another_reaches_by_its_old_path_stays(lab):
+    files = {
+        FILE: flat(bash=".github/hooks/a.sh && .github/hooks/log.sh"),
+        ".github/hooks/a.sh": 'hooks=.github/hooks\n"$hooks/log.sh"',
+    }
+    adopt(lab, {**SIMPLE, **files})
+    assert set(snapshot(lab.repo / ".github/hooks")) == {"hookpm.json", "log.sh"}
 
 
 def test_r38_a_script_keeps_its_node_module_type(lab):

@@ -25,6 +25,7 @@ FILES = {
     "strict.sh": "#!/bin/bash -e\necho before\nfalse\necho after",
     "chain.sh": '#!/bin/bash\nbash "$1"',
     "rules.json": "rules",
+    "scripts/reads.sh": "cat ./rules.json",
     "README.md": "the package's",
     "show.ps1": '"ran in $(Split-Path -Leaf (Get-Location)) $args".Trim()',
     "scripts/deep.ps1": '"deep in $(Split-Path -Leaf (Get-Location))"',
@@ -113,7 +114,7 @@ def test_r1_r2_r4_every_spelling_runs_the_script_from_the_project(run, command):
         ({"bash": "./plain.sh"}, "plain"),
         ({"bash": "./plain.py"}, "plain"),
         ({"bash": "./strict.sh"}, "before"),
-        ({"exec": "./my script.sh", "args": ["a; b", "`c`"]}, "ran in a project a; b `c`"),
+        ({"exec": "./my script.sh", "args": ["a; $b", "`c`"]}, "ran in a project a; $b `c`"),
         ({"bash": "echo any", "linux": "./plain.sh", "osx": "echo mac"}, "plain"),
     ],
 )
@@ -121,9 +122,13 @@ def test_folders_arguments_and_interpreters(run, entry, printed):
     assert run("bash", "-c", hook(**entry).bash) == printed
 
 
-def test_a_copilot_plugin_names_its_own_files_bare(run):
-    files = {**FILES, "plugin.json": "{}", "hooks/hooks.json": flat(bash="cat rules.json")}
-    assert run("bash", "-c", read(files).hooks[0].bash) == "rules"
+@pytest.mark.parametrize(
+    ("command", "printed"),
+    [("cat rules.json", "rules"), ("scripts/reads.sh", "rules"), ("./run.sh", "ran in a project")],
+)
+def test_a_copilot_plugin_may_rely_on_starting_in_its_own_folder(run, command, printed):
+    files = {**FILES, "plugin.json": "{}", "hooks/hooks.json": flat(bash=command)}
+    assert run("bash", "-c", read(files).hooks[0].bash) == printed
 
 
 def test_claude_args_need_no_shell_quoting(run):

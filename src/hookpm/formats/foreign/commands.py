@@ -11,6 +11,7 @@ from hookpm.formats.foreign.words import HOLE, Expansion, Word
 _OPTION = re.compile(r"[\w-]+=")
 _CHANGES_FOLDER = frozenset({"cd", "pushd", "set-location", "push-location"})
 _PATH_VARIABLE = re.compile(r"[A-Z]+_(PROJECT_DIR|PLUGIN_DATA)")
+_HOST_VARIABLE = r"\{?(\w*PLUGIN_(ROOT|DATA)|\w+_(PROJECT|HOOK)_DIR|workspaceFolder|user_config\.)"
 
 
 class Unresolved(Exception):
@@ -25,10 +26,10 @@ class Rewritten:
 
 
 def quote(text: str, *, powershell: bool) -> str:
-    """One word that keeps `${NAME}` and `$NAME` as variables and all else as text."""
+    """One word that keeps the variables that hosts fill in, and all else as text."""
     if re.fullmatch(r"[\w./:=-]+", text):
         return text
-    escaped = _escaped(text, powershell, keep=r"[A-Za-z_]|\{[\w.]+\}")
+    escaped = _escaped(text, powershell, keep=_HOST_VARIABLE)
     return f'"{escaped}"'
 
 

@@ -108,6 +108,12 @@ def _command(hook: Hook, entry: Entry, where: Places, claude: bool) -> Converted
     main = bash or powershell
     if main is None:
         raise Unsupported("its command is empty")
+    # A Copilot plugin starts in its own folder. Only one that relies on that is sent there.
+    unplaced = where.own_prefix == "" and entry.cwd is None
+    if unplaced and inference.names_own_file(main.files, where.tree):
+        return _command(
+            hook, entry._replace(raw={**entry.raw, "cwd": "${PLUGIN_ROOT}"}), where, claude
+        )
     stage = "observe"
     if inference.can_steer(hook.event) and not (claude and entry.raw.get("async")):
         code = inference.code_of(main.text, main.files, where.tree)

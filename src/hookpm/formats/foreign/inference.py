@@ -19,6 +19,7 @@ _ANSWERS = r"""permissionDecision|["'](?:decision|behavior)\\?["']|\bdecision:""
 _REFUSES = r"""["'](?:deny|ask|block)\\?["']"""
 _COMMENT_STARTS = ("# ", "#!", "//", "* ", "/*")
 _NOT_RUN = r"(^|/)(tests?|examples?|node_modules)/|[._](test|spec)\."
+_IN_EVERY_PROJECT = ("README.md", "package.json", "pyproject.toml", "AGENTS.md", "CLAUDE.md")
 # Only these are ever reported: any other word might be a function, an alias or a built-in.
 _PROGRAMS = frozenset({"node", "npx", "bun", "bunx", "deno", "uv", "uvx", "ruby", "perl", "php"})
 _PROGRAMS |= {"python", "python3", "pwsh", "zsh", "jq", "yq", "gh", "curl", "npm", "docker"}
@@ -43,6 +44,13 @@ def code_of(command: str, files: Iterable[str], tree: Tree) -> str:
         for stem in sorted(others.keys() & re.findall(r"[\w-]+", text)) if others else ():
             waiting += others.pop(stem)
     return "\n".join(texts)
+
+
+def names_own_file(files: Iterable[str], tree: Tree) -> bool:
+    """Whether these scripts name a file of the package as seen from the package's folder."""
+    code = code_of("", files, tree)
+    named = re.findall(r"""(?<![^\s"'<=])(?:\./)?([\w/-]++\.[\w.]+)""", code)
+    return any(path in tree and path not in _IN_EVERY_PROJECT for path in named)
 
 
 def can_steer(event: str) -> bool:

@@ -19,12 +19,12 @@ _OWN_PLACE = re.compile(
 _RELATIVE_IMPORT = re.compile(r"""(require\(|from |import[ (])["']\.""")
 _CLIMBS = re.compile(
     r"""["'/\\ ]\.\.["'/\\)]|\.parent\.parent|\.parents\[|dirname\W+(os\.path\.)?dirname"""
-    r"|\bSplit-Path\b.*\bSplit-Path\b"
+    r"|\bSplit-Path\b.{0,200}\bSplit-Path\b"
 )
 # It may list the files beside it, or write there.
 _ROAMS = re.compile(
     r"""/\*[.\s";]|glob\(|listdir|iterdir|readdir|Get-ChildItem|mkdir|makedirs|write_text"""
-    r"""|(append|write)File|open\(.*["'][aw]|Out-File|(Add|Set)-Content|\btee\b|>>|> *"?\$"""
+    r"""|(append|write)File|open\(.{0,200}["'][aw]|Out-File|(Add|Set)-Content|\btee\b|>>|> *"?\$"""
 )
 
 
@@ -41,11 +41,14 @@ class Scripts(Places):
         self.files: dict[str, File] = {}
         self.copied: dict[Path, set[Path]] = {}  # each file, and those that it needs
         self.left: dict[Path, str] = {}
+        self.entered: list[Path] = []  # folders among the hooks that a command starts in
         super().__init__(self.files, Path(os.path.relpath(file.parent, self.root)).as_posix())
         self.hook_folder_base = "COPILOT_PROJECT_DIR" if scope.kind == "repository" else "HOME"
 
     def folder(self, spelled: Spelling, later: list[str]) -> None:
         """A command keeps its working directory."""
+        if (path := self._locate(spelled)) and path.is_relative_to(self.hooks):
+            self.entered.append(path)
 
     def file(
         self, spelled: Spelling, cwd: str | None, *, runs: bool, beside: bool = False

@@ -22,6 +22,8 @@ def still_used(
             kept[path] = "other tools may use it"
         elif not path.is_relative_to(scripts.hooks):
             kept[path] = "it is one of the project's own files"
+        elif any(map(path.is_relative_to, scripts.entered)):
+            kept[path] = "a hook starts in its folder"
         elif user := next(_users(scope, scripts, path, commands, package), None):
             kept[path] = f"{user} names it"
     for path in list(kept):
@@ -36,10 +38,10 @@ def _users(
     root = scripts.root
     if any(path.name in re.sub(r'PLUGIN_ROOT\}/[^"]*', "", command) for command in commands):
         yield "a command"
-    old_path = path.relative_to(scripts.hooks.parent).as_posix().encode()
     for inside, file in scripts.tree.items():
-        if old_path in re.sub(rb"(?m)^[ \t]*(#|//).*", b"", file.data):
-            yield inside  # the copy still reaches for the original
+        code = re.sub(rb"(?m)^[ \t]*(#|//).*", b"", file.data)
+        if b".github" in code and path.name.encode() in code:
+            yield inside  # the copy may still reach for the original
     search = ("grep", "-z", "-l", "-I", "-F", "--untracked")
     names = git(root, *search, "-e", path.name)
     everything = (*search, "--no-exclude-standard")
