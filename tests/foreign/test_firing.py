@@ -1,6 +1,7 @@
 """A package in each layout, installed as it is and fired by the real Copilot CLI."""
 
 import json
+import re
 
 import pytest
 
@@ -106,6 +107,25 @@ def test_r38_a_claude_guard_keeps_its_helpers_its_module_type_and_its_exit_codes
     calls = [("create", {"path": str(lab.repo / n), "file_text": ""}) for n in ("a.key", "a.txt")]
     assert "that file is off limits" in copilot.drive(lab, *calls).texts("tool")[0]
     assert [path.name for path in lab.repo.glob("a.*")] == ["a.txt"]
+
+
+def test_a_copilot_plugin_gets_a_data_folder(lab):
+    command = 'touch ${COPILOT_PLUGIN_DATA}/seen && ./log.sh "$COPILOT_PLUGIN_DATA"'
+    files = {"plugin.json": '{"name": "a"}', "hooks.json": flat(bash=command), "log.sh": SCRIPT}
+    lab.install_local("a", files)
+    copilot.drive(lab, copilot.shell("true"))
+    ((folder, payload),) = records(lab)
+    assert payload["toolName"] == "bash"
+    assert (lab.home / folder / "seen").is_relative_to(lab.home)
+    assert (lab.home / folder / "seen").exists()
+
+
+def test_the_review_warns_of_a_guard_that_reads_a_key_it_is_not_sent(lab):
+    script = "#!/bin/bash\nset -euo pipefail\njq -r .toolInput | grep -q ok\n"
+    write(lab.repo / "g", {"hooks.json": flat(bash="hooks/g/guard.sh"), "guard.sh": script})
+    said = lab.hookpm("install", "./g", code=1)
+    assert re.search(r"guard\.sh:3: .*toolInput", said.stdout)
+    assert "needs a yes" in said.stderr
 
 
 def test_r1_an_unresolved_script_stops_the_install(lab):

@@ -118,8 +118,11 @@ def _command(hook: Hook, entry: Entry, where: Places, claude: bool) -> Converted
     if inference.can_steer(hook.event) and not (claude and entry.raw.get("async")):
         code = inference.code_of(main.text, main.files, where.tree)
         stage = inference.stage(hook.event, code, claude=claude)
+    texts = (main.text.encode(), *(where.tree[path].data for path in main.files))
     hook = replace(
         hook,
+        # Only the runtime provides the data folder that plugin hosts do.
+        translate=hook.translate or any(b"_PLUGIN_DATA" in text for text in texts),
         stage=stage,
         bash=bash.text if bash else None,
         powershell=powershell.text if powershell else None,
