@@ -4,31 +4,30 @@ Forking from a process that has hookpm imported makes a run cheap enough to try 
 """
 
 import errno
+import functools
+import gc
 import importlib
 import os
+import pkgutil
 import signal
 import sys
 
+import hookpm
 from hookpm import apply
 from hookpm.cli.main import main
 
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "os.chmod"}
-_IMPORTED_ON_USE = (
-    *("filelock", "platformdirs", "tomli_w", "ctypes", "packaging.specifiers", "hookpm.resolver"),
-    *("hookpm.cli.changes", "hookpm.cli.install", "hookpm.cli.versions", "hookpm.sources"),
-    *("hookpm.operations.review", "hookpm.operations.additions", "hookpm.formats.manifest_edit"),
-)
 UNDISTURBED = 77  # the exit code of a run that made fewer than N changes
 
 
 def run(lab, *args, fault=None, nth=0, exchange=True):
     """`fault` is "kill" or an errno name. Returns the exit code, negative for a signal."""
-    for module in _IMPORTED_ON_USE:
-        importlib.import_module(module)
+    _import_everything()
     if pid := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     code, seen = 70, [0]
     try:
+        gc.disable()  # a collection would copy every page of the parent
         os.chdir(lab.repo)
         os.environ.clear()
         os.environ.update(lab.env)
@@ -45,6 +44,14 @@ def run(lab, *args, fault=None, nth=0, exchange=True):
     finally:
         sys.stdout.flush()
         os._exit(code or 0)
+
+
+@functools.cache
+def _import_everything():
+    ours = (module.name for module in pkgutil.walk_packages(hookpm.__path__, "hookpm."))
+    for name in (*ours, "ctypes", "filelock", "packaging.specifiers", "platformdirs", "tomli_w"):
+        if name != "hookpm.__main__":
+            importlib.import_module(name)
 
 
 def _fail(name, path):
