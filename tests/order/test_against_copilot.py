@@ -42,22 +42,25 @@ class Layout:
 
     def __init__(self, lab, etc, seed):
         self.lab, self.etc, self.random = lab, etc, random.Random(seed)
-        self.serial = itertools.count()
+        self.serial, self.in_policy = itertools.count(), True
 
     def chance(self, odds):
         return self.random.random() < odds
 
-    def entry(self, event):
+    def entry(self, event, plain):
         command = logs(self.lab, f"{event}-{next(self.serial)}")
         raw = {self.random.choice(("bash", "bash", "command", "linux")): command}
         if self.chance(0.1):
-            raw = {"exec": "sh", "args": ["-c", command]}
-        raw.update({"type": "command"} if self.chance(0.8) else {})
+            raw = {
+                "exec": self.random.choice(("sh", "/bin/sh", "/bin/sh")),
+                "args": ["-c", command],
+            }
+        raw.update({"type": "command"} if plain or self.chance(0.8) else {})
         if self.chance(0.25):
             raw["matcher"] = self.random.choices(MATCHERS, (9, 9, 9, 9, 9, 9, 3, 1, 1))[0]
         if self.chance(0.02):
             raw["timeoutSec"] = "5"
-        if self.chance(0.15):
+        if not plain and self.chance(0.15):
             return {"matcher": "Bash|bash", "hooks": [raw]}
         return raw
 
@@ -65,7 +68,9 @@ class Layout:
         hooks = {}
         for event in self.random.choices(LAYOUT_EVENTS, (1, 4, 1, 1), k=self.random.randint(1, 4)):
             spelled = self.random.choices((event, TWINS[event], event.lower()), (12, 7, 1))[0]
-            hooks[spelled] = [self.entry(event) for _ in range(self.random.randint(1, 3))]
+            # There, any other entry denies the call, and so hides the order of the rest.
+            plain = self.in_policy and spelled in ("PreToolUse", "PostToolUse")
+            hooks[spelled] = [self.entry(event, plain) for _ in range(self.random.randint(1, 3))]
         return hooks
 
     def document(self, disables=0.05):
@@ -90,6 +95,7 @@ class Layout:
             f"github-copilot/policy.d/{n}": d for n, d in self.files([""] * 9 + ["s/"]).items()
         }
         self.etc.write(policy)
+        self.in_policy = False
         for name in (name for name in policy if self.chance(0.15)):
             (self.etc.folder / name).chmod(self.random.choice((0o664, 0o646)))
         if self.chance(0.1):

@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from support import copilot
 from support.hook_files import DENY, REWRITE, entry, grouped, hook_file, logged, logs, says
 from support.lab import write
 from support.model_server import model_server
+from support.private_etc import PrivateEtc
 
 
 def chain(lab, *entries, event="preToolUse"):
@@ -91,3 +93,14 @@ def test_it_names_the_handler_that_denied(lab):
     (ran,) = lab.json("run", "preToolUse", "--command", "git push -f")["entries"]
     assert [step["answer"]["decision"] for step in ran["steps"]] == ["deny"]
     assert ran["steps"][0]["id"].startswith("guard-dangerous:")
+
+
+def test_a_group_in_a_policy_file_denies_every_call_as_on_copilot(lab):
+    etc = PrivateEtc(lab)
+    etc.write({"github-copilot/policy.d/a.json": grouped("true", matcher="Edit", version=1)})
+
+    seen = copilot.drive(lab, copilot.shell("true"), prefix=etc.prefix)
+    shown = etc.hookpm("run", "preToolUse", "--command", "true").stdout
+
+    assert "Denied" in seen.texts("tool")[0]
+    assert "Outcome: denied" in shown

@@ -22,10 +22,14 @@ def _unshare():
 
 
 class PrivateEtc:
-    """`folder` holds what commands run under `prefix` see in, and write to, /etc."""
+    """`folder` holds what commands run under `prefix` see in, and write to, /etc.
+
+    It can stand for the lab where an agent is driven.
+    """
 
     def __init__(self, lab):
         self.lab = lab
+        self.home, self.repo, self.env = lab.home, lab.repo, lab.env
         self.folder, work = lab.root / "etc", lab.root / "etc-work"
         self.folder.mkdir()
         self.folder.chmod(0o755)

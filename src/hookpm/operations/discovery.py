@@ -155,6 +155,8 @@ class Survey:
 
     def fires(self, hook: Found, subject: str) -> bool:
         """Whether its matchers select a tool, or what else its event's matcher is tried on."""
+        if hook.skipped and hook.skipped.ignores_matcher:
+            return True
         if not self.rules.fires(hook.registered.entry, subject):
             return False
         if not hook.in_runtime or hook.event not in TOOL_EVENTS:

@@ -64,7 +64,9 @@ def problems(cwd: Path, host: str = "copilot") -> list[Problem]:
     found = [problem for problem in result.problems if problem.code.startswith("policy-")]
     for hook in result.hooks:
         if (skip := hook.skipped) and skip.code in _FINDINGS:
-            what = hook.name if skip.code in ("other-platform", "url") else "Its hooks"
+            what = (
+                hook.name if skip.fails or skip.code in ("other-platform", "url") else "Its hooks"
+            )
             denies = skip.fails and hook.event == "preToolUse"
             message = f"{what} will not run. {skip.reason}"
             problem = Problem("warning", skip.code, hook.file, message, skip.remedy)

@@ -7,6 +7,7 @@ from typing import Any
 
 from hookpm.formats import hook_file
 from hookpm.formats.hook_file import Entry
+from hookpm.hosts.checks.codex import why_skipped
 from hookpm.hosts.codex import HOST
 from hookpm.hosts.rules.base import managed_only, switched_off
 from hookpm.hosts.rules.shared import SharedRules
@@ -44,6 +45,11 @@ class Codex(SharedRules):
                 off = switched_off("[features] hooks = false", machine.label(path))
                 return None if features["hooks"] else off
         return None
+
+    def entry_skip(self, machine: Machine, source: Loaded, entry: Entry) -> Skip | None:
+        cause = why_skipped(machine, source, entry)
+        remedy = "Start codex here, trust the folder and approve the hook with /hooks."
+        return Skip("unapproved", f"Codex skips it: {cause}.", remedy) if cause else None
 
     def fires(self, entry: Entry, subject: str) -> bool:
         names = (subject, "Write", "Edit") if subject == "apply_patch" else (subject,)

@@ -26,6 +26,7 @@ from hookpm_runtime.dialects.claude import specific_output
 DENYING = ("preToolUse", "permissionRequest")  # where a hook that fails denies the call
 # Where answers are merged key by key, so that a later "allow" cancels a refusal.
 MERGED = ("permissionRequest", "userPromptSubmitted", "agentStop", "subagentStop")
+_NEED_TYPE = ("PreToolUse", "PostToolUse")
 _LOOPBACK = re.compile(r"https?://(localhost|127(\.\d+){3}|\[::1\])([:/]|$)", re.IGNORECASE)
 
 
@@ -64,6 +65,17 @@ class Copilot(Rules):
             entry.event in ("permissionRequest", "notification") or entry.type == "prompt"
         ):
             return Skip("cloud", "The cloud agent has no user to ask, prompt or notify.")
+        if (
+            source.scope == "policy"
+            and entry.spelled in _NEED_TYPE
+            and "type" not in (entry.group or entry.raw)
+        ):
+            reason = (
+                f'Under {entry.spelled} in a policy file, a group or an entry with no "type" '
+                "fails, and that refuses every tool call."
+            )
+            remedy = 'List the entries directly, each with "type": "command".'
+            return Skip("policy-file", reason, remedy, fails=True, ignores_matcher=True)
         if entry.type == "http":
             return _url_skip(machine, entry)
         if entry.type != "command":
@@ -162,8 +174,7 @@ class Copilot(Rules):
             return verdict.failed and bool(verdict.answer.decision)
         if upcoming.source.scope == "policy":
             return False
-        refused = self.settle(last.event, heard).answer.decision
-        return bool(refused) or any(verdict.failed for _, verdict in heard)
+        return any(verdict.failed or verdict.answer.decision for _, verdict in heard)
 
     def settle(self, event: str, heard: Sequence[Heard]) -> Verdict:
         joined = super().settle(event, heard)

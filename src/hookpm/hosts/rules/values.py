@@ -46,6 +46,7 @@ class Skip(NamedTuple):
     reason: str
     remedy: str = ""
     fails: bool = False  # the host still tries it, and counts that as a failure
+    ignores_matcher: bool = False  # and does so for every tool
 
 
 @dataclass(eq=False)
