@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
-from . import dialects
+from . import dialects, quick_json
 from .answer import Answer
 from .packages import Packages
 from .timeouts import OutOfTime, in_thread
@@ -144,7 +143,7 @@ class Runner:
         if not isinstance(answer, (Answer, type(None))):
             raise TypeError(f"a handler returns an Answer or None, not {type(answer).__name__}")
         if answer and answer.args is not None:
-            json.dumps(answer.args, allow_nan=False)  # fail now, while the culprit is known
+            quick_json.dumps(answer.args)  # fail now, while the culprit is known
         return answer or Answer()
 
     def _failed(self, step: Step, failure: str, outcome: Outcome) -> Answer:

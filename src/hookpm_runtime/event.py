@@ -25,6 +25,7 @@ class Event:
     cwd = ""
     root = ""
     tool = ""  # the host's name for it
+    copilot_tool = ""  # Copilot's name for it, on a host that calls it otherwise
     kind = ""  # one of names.KINDS or "other"; "" when there is no tool
     command = ""
     shell = ""
@@ -53,6 +54,11 @@ class Event:
 
     def but(self, **changes: Any) -> Event:
         return Event(**{**vars(self), **changes})
+
+    @property
+    def tool_names(self) -> list[str]:
+        """What to match a configured name against, so that one config serves every host."""
+        return [name for name in dict.fromkeys((self.tool, self.copilot_tool)) if name]
 
     def time_left(self) -> float:
         """Seconds that the handler can still spend, for instance waiting for a program."""

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import atexit
 import faulthandler
-import json
 import os
 import sys
 
-from . import dialects
+from . import dialects, quick_json
 from .chain import REFUSALS, Runner
 from .timeouts import for_main_thread
 
@@ -23,7 +22,7 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
     host, key, *ids = arguments
     leave = _catch_hard_exits()
     try:
-        payload = json.loads(sys.stdin.buffer.read())
+        payload = quick_json.loads(sys.stdin.buffer.read())
     except (ValueError, RecursionError) as error:
         payload = error
     name = dialects.get(host).event_named(key, payload)
@@ -51,7 +50,7 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
     atexit._run_exitfuncs()
     if os.environ.get("HOOKPM_TRACE"):  # for `hookpm run`
         traces = ({**vars(ran), "answer": vars(ran.answer)} for ran in outcome.ran)
-        warnings += [f"hookpm-trace {json.dumps(trace)}" for trace in traces]
+        warnings += [f"hookpm-trace {quick_json.dumps(trace)}" for trace in traces]
     print(*(f"{line}\n" for line in warnings), sep="", end="", file=sys.__stderr__, flush=True)
     leave(0)  # waits for no thread that a handler left, and skips a slow tidy-up
 

@@ -3,7 +3,6 @@
 Python compiles this file on every call, and any version of it must get as far as the check.
 """
 
-import json
 import os
 import sys
 
@@ -44,7 +43,7 @@ def start():  # type: () -> None
     steps = None
     try:
         with open(os.path.join(VENDOR, "steps.json"), "rb") as file:
-            installed = json.loads(file.read().decode("utf-8-sig"))
+            installed = load("quick_json").loads(file.read())
         steps = installed["steps"]
         if sys.version_info < (3, 9):  # noqa: UP036
             found = sys.executable + " is " + sys.version.split()[0]

@@ -75,3 +75,12 @@ def test_an_http_hook_gets_only_the_variables_that_it_names(vendor):
         vendor.step("a", url=url, headers={"X-A": "$BROKEN"}, allowed_env=["BROKEN"], stage="guard")
         reason = vendor.answer(host="claude", options=options).reason
         assert "control character" in reason and "secret" not in reason
+
+
+def test_an_event_that_only_claude_code_has(vendor):
+    hook = {"event": "configChange", "dialect": "claude", "matcher": "project_settings"}
+    vendor.step("a", bash="grep -o 'a.json' >&2; exit 2", **hook)
+    payload = {"hook_event_name": "ConfigChange", "source": "user_settings", "file_path": "a.json"}
+    assert vendor.send(payload, "claude", "ConfigChange").stdout == ""
+    done = vendor.send({**payload, "source": "project_settings"}, "claude", "ConfigChange")
+    assert json.loads(done.stdout) == {"decision": "block", "reason": "a.json"}

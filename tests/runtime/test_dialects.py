@@ -76,6 +76,13 @@ def test_mcp_tools_are_known_by_their_names(vendor, host, tool):
     assert vendor.answer(host=host, tool=tool) == deny(tool)
 
 
+@pytest.mark.parametrize("name", ["copilot", "vscode", "claude", "codex", "gemini"])
+@pytest.mark.parametrize("tool", ["travel-book", "bash"])
+def test_a_tool_is_also_known_by_copilots_name(name, tool):
+    [sample, *_] = samples(name, "preToolUse", "/repo", tool=tool, args={"command": "ls"})
+    assert {tool, sample.tool} == set(sample.dialect.read("preToolUse", sample.payload).tool_names)
+
+
 def vscode(tool, **arguments):
     return {
         "hook_event_name": "PreToolUse",

@@ -90,9 +90,9 @@ def test_policy_hooks_use_no_cache(lab):
     assert not (lab.home / ".cache").exists()
 
 
-@pytest.mark.parametrize("host", ["copilot", "claude"])
+@pytest.mark.parametrize("host", ["copilot", "claude", "codex", "gemini", "cursor"])
 def test_dear_modules_stay_off_the_hot_path(vendor, host):
-    vendor.handler("a", "import sys\nreturn context(' '.join(sys.modules))")
+    vendor.handler("a", "import sys\nreturn deny(' '.join(sys.modules))")
     dear = {"typing", "dataclasses", "pathlib", "subprocess", "threading", "traceback", "signal"}
-    loaded = set(vendor.answer(host=host).context.split())
-    assert "json" in loaded and not loaded & dear
+    loaded = set(vendor.answer(host=host).reason.split())
+    assert "os" in loaded and not loaded & {"json", "re", *dear}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
-import re
 import time
 
+from .. import quick_json
 from ..answer import Answer
 from ..event import Event
 from ..names import TOOL_EVENTS
@@ -87,7 +86,11 @@ class Dialect:
         return server, tool
 
     def matches(self, matcher: str | None, subject: str) -> bool:
-        return matcher is None or bool(re.fullmatch(matcher, subject))
+        if matcher is None:
+            return True
+        import re
+
+        return bool(re.fullmatch(matcher, subject))
 
     def subject(self, event: Event) -> str | None:
         """What a matcher is tried on where there is no tool; None if it is ignored."""
@@ -138,7 +141,7 @@ class Dialect:
     def stdout(self, output: Json, warnings: list[str]) -> str:
         if warnings:
             output = {**output, "systemMessage": "\n".join(warnings)}
-        return json.dumps(output) + "\n" if output else ""
+        return quick_json.dumps(output) + "\n" if output else ""
 
     def fields(self, name: str, payload: Json) -> Json:
         """The Event fields that a payload states; `args` may still be text."""
@@ -182,7 +185,7 @@ class Dialect:
         if not isinstance(args, str):
             return args if isinstance(args, dict) else {} if args is None else {"input": args}
         try:
-            parsed = json.loads(args)
+            parsed = quick_json.loads(args)
         except (ValueError, RecursionError):
             parsed = args
         if isinstance(parsed, dict):
@@ -223,13 +226,15 @@ def text(value: object) -> str:
     """A payload's value as text."""
     if value is None or isinstance(value, str):
         return value or ""
+    import json
+
     return json.dumps(value, ensure_ascii=False)
 
 
 def json_object(stdout: str) -> Json:
     """The object that a hook printed; empty if it printed anything else."""
     try:
-        output = json.loads(stdout)
+        output = quick_json.loads(stdout)
     except (ValueError, RecursionError):
         return {}
     return output if isinstance(output, dict) else {}

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 
+from .. import quick_json
 from ..answer import Answer, paragraphs
 from ..names import CLAUDE_ONLY, CLAUDE_TWINS, TOOL_EVENTS
+from ..translate import translated
 from . import get
 from .base import Dialect, Tool, inner, stated, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from ..event import Event
     from .base import Json
 
@@ -77,6 +80,11 @@ class Claude(Dialect):
             return get("copilot").caller(key, payload)
         return "claude"
 
+    def read(self, name: str, payload: object, **fields: Any) -> Event:
+        event = super().read(name, payload, **fields)
+        event.copilot_tool = translated(event, self, get("copilot")).tool
+        return event
+
     def fields(self, name: str, payload: Json) -> Json:
         return {
             "session": text(payload.get("session_id")),
@@ -110,7 +118,7 @@ class Claude(Dialect):
             return {**rest, "stdout": result, "stderr": ""}
         if isinstance(old, dict) and _is_file(old):
             return {**old, "file": {**old["file"], "content": result}}
-        return json.loads(result) if isinstance(old, dict) else result
+        return quick_json.loads(result) if isinstance(old, dict) else result
 
     def rewritten(self, event: Event, answer: Answer) -> Event:
         if answer.result is not None:

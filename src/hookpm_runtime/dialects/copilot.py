@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import time
 
+from .. import quick_json
 from ..answer import Answer
 from ..names import CLAUDE_TWINS, EVENTS, TOOL_EVENTS
 from . import get
@@ -118,7 +118,7 @@ class Copilot(Dialect):
 
     def stdout(self, output: Json, warnings: list[str]) -> str:
         lines = [{"type": "progress", "message": warning} for warning in warnings]
-        return "".join(json.dumps(line) + "\n" for line in [*lines, output] if line)
+        return "".join(quick_json.dumps(line) + "\n" for line in [*lines, output] if line)
 
     def payload(self, event: Event) -> Json:
         name = event.name

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from ..answer import Answer, paragraphs
 from . import claude
 from .base import Tool, inner, iso_time, json_object, stated, text
@@ -88,7 +86,7 @@ class Gemini(claude.Claude):
         return {**(decision if answer.decision else {}), **self.nested(event, specific)}
 
     def stdout(self, output: Json, warnings: list[str]) -> str:
-        return super().stdout(output, warnings) or json.dumps({})  # or stderr is read instead
+        return super().stdout(output, warnings) or "{}"  # or stderr is read instead
 
     def payload(self, event: Event) -> Json:
         payload = {**super().payload(event), "timestamp": iso_time()}

@@ -1,0 +1,48 @@
+"""json.loads and json.dumps without `import json`, which loads `re` and costs a third of a call.
+
+These call json's own C code, and leave whatever is unusual or wrong to json itself. run.py loads
+this file before it checks Python's version.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any  # noqa: F401
+
+
+class _Defaults:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+def loads(data):  # type: (str | bytes) -> Any
+    try:
+        import _json
+
+        text = (data.decode("utf-8") if isinstance(data, bytes) else data).strip(" \t\r\n")
+        value, end = _json.make_scanner(_Defaults)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except Exception:
+        pass
+    import json
+
+    return json.loads(data)
+
+
+def dumps(value):  # type: (object) -> str
+    try:
+        import _json
+
+        quote = _json.encode_basestring_ascii
+        encode = _json.make_encoder({}, _refuse, quote, None, ": ", ", ", False, False, False)
+        return "".join(encode(value, 0))
+    except Exception:
+        import json
+
+        return json.dumps(value, allow_nan=False)
+
+
+def _refuse(value):  # type: (object) -> None
+    raise TypeError(value)
