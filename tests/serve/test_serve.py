@@ -105,17 +105,18 @@ def test_retry_guidance_is_bounded(server):
     assert server.post("/studio/error", error="broken", recoverable=False) == {}
 
 
-def test_the_real_copilot_is_denied_a_force_push_through_an_http_hook(server, lab):
+@pytest.mark.parametrize("event", ["preToolUse", "PreToolUse"])
+def test_the_real_copilot_is_denied_a_force_push_through_an_http_hook(server, lab, event):
     remote = lab.root / "origin.git"
     lab.git("init", "-q", "--bare", remote)
     lab.git("remote", "add", "origin", remote)
     hook = {
         "type": "http",
-        "url": f"{server.url}/copilot/preToolUse",
+        "url": f"{server.url}/copilot/{event}",
         "headers": {"Authorization": "Bearer ${HOOKPM_SERVE_TOKEN}"},
         "allowedEnvVars": ["HOOKPM_SERVE_TOKEN"],
     }
-    hooks = json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}})
+    hooks = json.dumps({"version": 1, "hooks": {event: [hook]}})
     lab.commit(write(lab.repo, {".github/hooks/server.json": hooks, "build/a": "a"}))
     transcript = copilot.drive(
         lab,
@@ -126,13 +127,6 @@ def test_the_real_copilot_is_denied_a_force_push_through_an_http_hook(server, la
     assert "--force-with-lease" in transcript.texts("tool")[0]
     assert lab.git("for-each-ref", cwd=remote) == ""
     assert not (lab.repo / "build").exists()
-
-
-def test_the_pascal_case_payload_is_judged_too(server):
-    payload = {"hook_event_name": "PreToolUse", "cwd": "/srv/app", "tool_name": "Bash"}
-    denied = server.post("/copilot/PreToolUse", **payload, tool_input={"command": "git push -f"})
-    assert "deny" in json.dumps(denied)
-    assert server.post("/copilot/PreToolUse", **payload, tool_input={"command": "ls"}) == {}
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer wrong", TOKEN, f"Basic {TOKEN}", b"\xe9"])

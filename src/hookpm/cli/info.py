@@ -48,6 +48,9 @@ def info(
         if readme and found.details.readme:
             output.say("\nREADME", bold=True)
             _markdown(found.details.readme)
+        if problems := found.details.problems:
+            output.say("\nLint", bold=True)
+            output.problems(problems)
         if found.install:
             output.say(f"\nInstall: {found.install}", "green")
 
@@ -74,6 +77,7 @@ def _json(found: "Info") -> None:
         events=powers.events(about.package),
         powers=about.powers,
         hosts=about.hosts,
+        problems=about.problems,
         files=list(about.tree),
         readme=about.readme,
     )
@@ -104,7 +108,7 @@ def _facts(found: "Info") -> None:
         ("Powers", about.powers),
         ("Programs", package.requires),
         ("Depends on", [f"{name} {wanted}" for name, wanted in package.dependencies.items()]),
-        ("Works on", [*full, "hookpm serve" if package.remote else None]),
+        ("Runs on", [*full, "hookpm serve" if package.remote else None]),
         *((f"On {host}", ["; ".join(gaps)]) for host, gaps in about.hosts.items()),
         ("Left out", package.left_out),
         ("Files", list(about.tree)),

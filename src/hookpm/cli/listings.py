@@ -13,7 +13,7 @@ import typer
 from hookpm.cli import output
 from hookpm.errors import did_you_mean
 from hookpm.model import BUILTIN, Listing
-from hookpm_runtime.names import CLAUDE_TWINS, EVENTS
+from hookpm_runtime.names import EVENTS
 
 if TYPE_CHECKING:
     from hookpm.operations.catalogue import Catalogue
@@ -31,8 +31,10 @@ def _one_of(value: str | None, spellings: dict[str, str]) -> str | None:
 
 
 def _event(value: str | None) -> str | None:
-    twins = {twin.lower(): event for event, twin in CLAUDE_TWINS.items()}
-    return _one_of(value, {event.lower(): event for event in EVENTS} | twins)
+    from hookpm.formats.hook_toml import CAMEL
+
+    spellings = {event: event for event in EVENTS} | CAMEL
+    return _one_of(value, {spelled.lower(): event for spelled, event in spellings.items()})
 
 
 def _host(value: str | None) -> str | None:

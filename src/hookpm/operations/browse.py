@@ -57,24 +57,23 @@ def _write_pages(
 ) -> None:
     sources = place.cached if place.registry.name in catalogue.stale else place.sources
 
-    def write(listing: Listing) -> None:
-        command = catalogue.install_command(listing.registry, listing.name)
-        store.replace_file(folder / f"{listing.name}.html", _page(sources, listing, command))
-
     catalogue.progress(f"Writing the pages of {place.registry.name}")
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(write, listings))
+        found = pool.map(lambda listing: _read(sources, listing), listings)
+        for listing, details in zip(listings, found, strict=True):
+            command = catalogue.install_command(listing.registry, listing.name)
+            look = f"hookpm info {listing.registry}/{listing.name}"
+            notice = "" if details.tree else f"This package has not been read. To read it: {look}"
+            page = site.package_page(details, command, notice)
+            store.replace_file(folder / f"{listing.name}.html", page)
 
 
-def _page(sources: Sources, listing: Listing, command: str) -> bytes:
+def _read(sources: Sources, listing: Listing) -> Details:
+    """The package, or else only what its listing says."""
     # A marketplace may list hundreds of other repositories: none is contacted unasked.
     with contextlib.suppress(HookpmError):
         if not is_unread(listing) and (found := sources.releases(listing.registry, listing.name)):
-            return site.package_page(info.read(sources, found), command)
+            return info.read(sources, found)
     package = Package(listing.name, listing.version, listing.description, tags=listing.tags)
     release = Release(listing.name, listing.version, Source(listing.registry))
-    notice = (
-        "This package's files have not been downloaded. To read them, run: "
-        f"hookpm info {listing.registry}/{listing.name}"
-    )
-    return site.package_page(Details(package, {}, release, [release]), command, notice)
+    return Details(package, {}, release, [release])

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hookpm import hosts, powers
-from hookpm.model import Hook, Package, Release, Tree
+from hookpm.model import Hook, Package, Problem, Release, Tree
+from hookpm.operations.lint import lint_package
 
 MAX_README_BYTES = 128 * 2**10
 MARKDOWN = {"html": False, "maxNesting": 20}  # markdown-it's options
@@ -34,6 +35,12 @@ class Details:
             for name, gap in hosts.limits(hosts.NAMES, hook).items():
                 gaps[name].append(f"{hook.id}: {gap}")
         return gaps
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What the review before an install would warn of."""
+        found = lint_package(self.tree, self.package, self.package.name)
+        return [problem for problem in found if problem.severity != "note"]
 
     @property
     def readme(self) -> str:

@@ -23,18 +23,14 @@ function shellQuoted(text) {
 }
 
 // An index does not know where it is served, but its pages do.
-function registryCommands(packageName) {
+function indexAddress() {
   const index = new URL(root.dataset.root || ".", location.href);
   const path = index.pathname.replace(/\/$/, "");
   const address =
     index.protocol === "file:"
       ? decodeURIComponent(index.host ? `//${index.host}${path}` : path.replace(/^\/(?=\w:)/, ""))
       : index.origin + path;
-  const names = [...index.hostname.split(".").slice(0, -1), ...path.split("/").reverse()];
-  const common = /^(www|hooks?|index|registry|builtin)$/;
-  const name = names.find((part) => /^[a-z]+(-[a-z\d]+)*$/.test(part) && !common.test(part)) ?? "team";
-  const add = `hookpm registry add ${name} --index ${shellQuoted(address)}`;
-  return packageName ? `${add}\nhookpm install ${name}/${packageName}` : add;
+  return shellQuoted(address);
 }
 
 async function copy(button) {
@@ -58,9 +54,7 @@ function openLinkedFile() {
 addEventListener("hashchange", openLinkedFile);
 addEventListener("DOMContentLoaded", () => {
   document.getElementById("theme").addEventListener("click", switchTheme);
-  for (const code of document.querySelectorAll("code[data-package]")) {
-    code.textContent = registryCommands(code.dataset.package);
-  }
+  for (const place of document.querySelectorAll(".address")) place.textContent = indexAddress();
   for (const button of document.querySelectorAll(".copy")) {
     button.addEventListener("click", () => copy(button));
   }
