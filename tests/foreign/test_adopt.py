@@ -105,6 +105,11 @@ def test_a_script_that_depends_on_its_place_runs_from_there(lab, script, reason)
     assert (lab.repo / ".github/hooks/log.sh").exists()
 
 
+def test_a_script_that_stays_outside_still_counts_as_a_rewrite(lab):
+    adopt(lab, {**SIMPLE, ".github/hooks/log.sh": 'cd "$(dirname "$0")/.."; jq {modifiedArgs}'})
+    assert manifest(lab)["hooks"][0].items() >= {"id": "log", "stage": "rewrite"}.items()
+
+
 def test_the_folder_that_a_hook_starts_in_stays(lab):
     files = {FILE: flat(bash="./a.sh", cwd=".github/hooks/bin"), ".github/hooks/bin/a.sh": LOG}
     assert "a hook starts in its folder" in adopt(lab, files).stdout

@@ -58,6 +58,10 @@ def test_a_claude_plugin_loads_each_of_its_hook_sources_once():
     assert [hook.bash for hook in read(files).hooks] == ["echo usual", "echo inline"]
 
 
+def test_events_without_their_hooks_object_are_read():
+    assert read({"hooks.json": '{"agentStop": [{"command": "true"}]}'}).hooks[0].id == "agent-stop"
+
+
 def test_a_claude_plugin_needs_no_manifest():
     assert read({"hooks/hooks.json": grouped(command="true")}).layout == "claude-plugin"
 

@@ -34,8 +34,9 @@ def adopt(
     scope = options.scope(user)
     with output.progress("Looking for the scripts' other users"):
         adoption = prepare(scope, file, name, to)
-    change(
-        scope, adoption.request, dry_run=dry_run, yes=yes, as_json=as_json, done=adoption.summary
-    )
+    done = f"Removed {file}, whose hooks were already installed."
+    change(scope, adoption.request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
     for note in adoption.notes:
-        output.say(note, err=as_json)
+        output.say(f"  {note}", err=as_json)
+    if not dry_run:
+        output.say(f"  {adoption.advice}", err=as_json)

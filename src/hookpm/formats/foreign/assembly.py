@@ -58,6 +58,8 @@ def _parse(source: HookSource, tree: Tree, file: str) -> hook_file.HookFile:
         parsed = hook_file.parse(tree[source.file].data, file, entries.SYNTAX)
     else:
         parsed = hook_file.parse_value(source.inline, file, entries.SYNTAX)
+    if "hooks" not in parsed.top and entries.SYNTAX.events.keys() & parsed.top.keys():
+        parsed = hook_file.parse_value({"hooks": parsed.top}, file, entries.SYNTAX)
     if parsed.void and parsed.void.code != "stray-json":  # data may lie beside hook files
         line = f":{parsed.void.line}" if parsed.void.line else ""
         cause = parsed.void.message.rpartition(", so ")[0]

@@ -63,7 +63,7 @@ def _named_sources(hooks: Any, manifest: str, tree: Tree, origin: str) -> list[H
     sources = []
     for item in filter(None, hooks if isinstance(hooks, list) else [hooks]):
         if isinstance(item, dict):
-            sources.append(HookSource(manifest, item if "hooks" in item else {"hooks": item}))
+            sources.append(HookSource(manifest, item))
             continue
         path = posixpath.normpath(str(item).replace("\\", "/"))
         file = next((file for file in (path, f"{path}/hooks.json") if file in tree), None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from hookpm import plan, trees
 from hookpm.errors import HookpmError
 from hookpm.formats import copilot_syntax, hook_file, hook_toml
-from hookpm.formats.foreign import assembly, entries
+from hookpm.formats.foreign import assembly, entries, inference
 from hookpm.formats.foreign.entries import Converted
 from hookpm.formats.versions import NAME, slug
 from hookpm.model import STAGES, Edits, File, Hook, Package, Release, Scope, Source, Tree
@@ -23,7 +23,7 @@ VERSION = "1.0.0"
 @dataclass(frozen=True)
 class Adoption:
     request: Request
-    summary: str
+    advice: str
     notes: Sequence[str]  # each script that stays, and why
 
 
@@ -56,14 +56,20 @@ def prepare(scope: Scope, file: Path, name: str | None, to: Path | None) -> Adop
     )
     removals = [plan.change(file, original, None)]
     removals += [plan.change(p, p.read_bytes(), None) for p in scripts.copied if p not in kept]
-    notes = [f"{label(scope, p)} runs from where it is: {why}." for p, why in scripts.left.items()]
+    notes = [
+        f"{label(scope, p)} runs from where it is: {why}." for p, why in dict(scripts.left).items()
+    ]
     notes += [f"{label(scope, path)} was copied, not moved: {why}." for path, why in kept.items()]
 
     path = Path(os.path.relpath(folder, scope.base.resolve())).as_posix()
     release = Release(name, VERSION, Source(path=path))
     handover = Handover(release, tree, _writes(scope, folder, tree), removals)
     request = Request(lambda project: _entry(project, name, path), handover=handover)
-    return Adoption(request, f"Adopted {shown} as {name}.", notes)
+    return Adoption(
+        request,
+        f"To change these hooks, edit {label(scope, folder)} and run `hookpm install`.",
+        notes,
+    )
 
 
 def _check_place(scope: Scope, file: Path, hooks: Path) -> None:
@@ -84,8 +90,8 @@ def _check_place(scope: Scope, file: Path, hooks: Path) -> None:
 
 
 def _name(given: str | None, file: Path, hooks: Path) -> str:
-    own_folder = file.stem == "hooks" and file.parent != hooks
-    name = given or slug(file.parent.name if own_folder else file.stem)
+    place = "local-hooks" if file.parent == hooks else file.parent.name
+    name = given or slug(place if file.stem == "hooks" else file.stem)
     if not NAME.fullmatch(name):
         raise HookpmError(
             f"'{given or file.stem}' cannot be a package's name.",
@@ -115,13 +121,27 @@ def _convert(data: bytes, shown: str, scripts: Scripts) -> list[Converted]:
     found = []
     for entry in parsed.entries:
         try:
-            found.append(assembly.convert(entry, scripts, shown, claude=False))
+            found.append(_convert_entry(entry, shown, scripts))
         except entries.Unsupported as reason:
             raise HookpmError(
                 f"{shown}:{parsed.line(entry.path)}: this hook cannot be adopted: {reason}.",
                 "Move it to a file of its own, then adopt the rest.",
             ) from None
     return found
+
+
+def _convert_entry(entry: hook_file.Entry, shown: str, scripts: Scripts) -> Converted:
+    """A script that stays outside the package still decides its hook's stage and id."""
+    earlier = len(scripts.left)
+    converted = assembly.convert(entry, scripts, shown, claude=False)
+    outside = {path.name: File(path.read_bytes()) for path, _ in scripts.left[earlier:]}
+    hook = converted.hook
+    if not outside or hook.stage == "rewrite":
+        return converted
+    stage = inference.stage(hook.event, inference.code_of("", outside, outside), claude=False)
+    hook = hook if stage == "observe" else replace(hook, stage=stage)
+    subject = converted.subject or next(iter(outside)).partition(".")[0]
+    return converted._replace(hook=hook, subject=subject)
 
 
 def _in_file_order(hooks: Sequence[Hook]) -> tuple[Hook, ...]:

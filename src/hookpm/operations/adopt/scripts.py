@@ -40,7 +40,7 @@ class Scripts(Places):
         self.hooks = scope.hook_file.parent.resolve()
         self.files: dict[str, File] = {}
         self.copied: dict[Path, set[Path]] = {}  # each file, and those that it needs
-        self.left: dict[Path, str] = {}
+        self.left: list[tuple[Path, str]] = []  # each use of a script that stays, and why
         self.entered: list[Path] = []  # folders among the hooks that a command starts in
         super().__init__(self.files, Path(os.path.relpath(file.parent, self.root)).as_posix())
         self.hook_folder_base = "COPILOT_PROJECT_DIR" if scope.kind == "repository" else "HOME"
@@ -66,7 +66,7 @@ class Scripts(Places):
         try:
             return self._take(path)
         except Stays as reason:
-            self.left[path] = str(reason)
+            self.left.append((path, str(reason)))
             return None
 
     def _locate(self, spelled: Spelling) -> Path | None:
