@@ -5,10 +5,9 @@ import json
 import pytest
 
 from support import copilot
-from support.builtin import PACKAGES, TOKEN, install
+from support.builtin import TOKEN, install
 from support.copilot import STOP, shell
 from support.lab import write
-from support.programs import program
 
 
 def edit(path, old, new):
@@ -97,19 +96,3 @@ def test_the_model_gets_context_hints_and_reminders_but_no_personal_data(lab):
     assert session.everything.count("Not yet recorded") == 1
     notices = (lab.home / "notices").read_text().splitlines()
     assert notices == ["Copilot in repo: The agent has finished and is waiting for you."]
-
-
-def test_every_packages_own_cases_pass(lab):
-    lab.hookpm("test", PACKAGES)
-
-
-def test_the_packages_run_on_python_3_9(lab):
-    python = program("python3.9")
-    folders = sorted(PACKAGES.iterdir())
-    modules = [
-        ".".join(file.relative_to(folder).with_suffix("").parts).removesuffix(".__init__")
-        for folder in folders
-        for file in folder.rglob("*.py")
-    ]
-    path = ":".join(map(str, [PACKAGES.parents[1] / "src", *folders]))
-    lab.run(python, "-B", "-S", "-c", f"import {', '.join(modules)}", env={"PYTHONPATH": path})

@@ -1,0 +1,128 @@
+"""What the built-in hooks cost.
+
+python benchmarks/hooks.py copilot    time added to a shell call in the real Copilot CLI
+python benchmarks/hooks.py each       every hook alone, on a small and a 10 MB payload
+"""
+
+import argparse
+import itertools
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from hookpm_runtime.samples import samples
+from support import builtin, copilot
+from support.lab import Lab, write
+from support.programs import program
+
+FIVE = ("guard-dangerous", "guard-paths", "guard-secrets", "guard-limits", "audit-log")
+RULE = {"tool": "bash", "argument": "command", "required": True}
+COMMANDS = ("true", "echo one && echo two | wc -l", "ls -la . > /dev/null", "git status --short")
+JQ_HOOK = """\
+#!/bin/bash
+input=$(cat)
+tool=$(echo "$input" | jq -r .toolName)
+command=$(echo "$input" | jq -r .toolArgs.command)
+"""
+LARGE = 10_000_000
+# Has the words that make each detector look closer.
+LOG = (
+    '2026-03-02 10:15:07 INFO task-4417 user=user@example.com phone=none token_count=512 "GET '
+    'https://example.com/v1/orders/4000123412341234?page=2" 200 secret: none password=$DB_PASS\n'
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("mode", choices=("copilot", "each"))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--calls", type=int, default=32, help="in each Copilot session")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if options.mode == "copilot":
+            compare_in_copilot(Path(folder), options.rounds, options.calls)
+        else:
+            time_each_hook(Lab(folder), options.rounds)
+
+
+def compare_in_copilot(folder: Path, rounds: int, calls: int) -> None:
+    labs = {name: Lab(folder / name) for name in ("none", "jq", "hookpm")}
+    labs["jq"].env["PATH"] += f":{program('jq').parent}"
+    hooks = {"preToolUse": [{"type": "command", "bash": f"./hook.sh {n}"} for n in range(5)]}
+    hook_file = json.dumps({"version": 1, "hooks": hooks})
+    write(labs["jq"].repo, {"hook.sh": JQ_HOOK, ".github/hooks/jq.json": hook_file})
+    labs["before"] = Lab(folder / "before")
+    for name in ("hookpm", "before"):
+        builtin.install(labs[name], *FIVE, guard_limits={"rules": [RULE]})
+    labs["before"].hookpm("disable", "guard-secrets:mask", "audit-log:result")
+    for lab in labs.values():
+        lab.commit()
+
+    script = [copilot.shell(c) for c in itertools.islice(itertools.cycle(COMMANDS), calls)]
+    gaps: dict[str, list[float]] = {name: [] for name in labs}
+    for _ in range(rounds):  # interleaved, so that a busy moment hits all alike
+        for name, lab in labs.items():
+            session = copilot.drive(lab, *script)
+            if session.everything.count("exit code 0") != calls:
+                sys.exit(f"Not every call ran with {name}:\n{session.output}")
+            gaps[name] += [
+                later - earlier for earlier, later in itertools.pairwise(session.arrivals)
+            ]
+    log = labs["before"].home / ".local/state/hookpm/audit-log/audit.jsonl"
+    if log.read_text().count('"preToolUse"') != rounds * calls:
+        sys.exit("The hooks did not see every call.")
+
+    base = statistics.median(gaps["none"])
+    added = {name: statistics.median(each) - base for name, each in gaps.items()}
+    print(f"Median of {rounds} x {calls} shell calls; {base * 1000:.1f} ms each with no hooks.")
+    for name, title in (
+        ("jq", "five shell hooks that call jq twice"),
+        ("before", "five built-in packages, preToolUse"),
+        ("hookpm", "the same, with their postToolUse hooks"),
+    ):
+        print(f"{title:42}{added[name] * 1000:+7.1f} ms{added[name] / added['jq']:7.0%}")
+
+
+def time_each_hook(lab: Lab, rounds: int) -> None:
+    names = [folder.name for folder in builtin.PACKAGES.iterdir()]
+    builtin.install(lab, *names, notify={"command": ["true"]})
+    lab.commit()
+    vendor = lab.repo / ".github" / "hookpm"
+    entry = [sys.executable, "-I", "-S", vendor / "hookpm-runtime" / "run.py", "copilot"]
+    idle = {"id": "(the runtime alone)", "event": "postToolUse"}
+    print(f"{'Median ms, Python start included':44}{'small':>8}{'10 MB':>8}")
+    for step in [idle, *json.loads((vendor / "steps.json").read_text())["steps"]]:
+        row = f"{step['id']:26}{step['event'][:18]:18}"
+        for text in (LOG, LOG * (LARGE // len(LOG))):
+            payload = json.dumps(payload_for(step, text, lab.repo))
+            seconds = []
+            for _ in range(rounds + 1):  # the first fills the bytecode cache
+                start = time.perf_counter()
+                done = lab.run(*entry, step["event"], step["id"], stdin=payload)
+                seconds.append(time.perf_counter() - start)
+                if done.stderr:
+                    sys.exit(done.stderr)
+            row += f"{statistics.median(seconds[1:]) * 1000:8.0f}"
+        print(row, flush=True)
+
+
+def payload_for(step: dict[str, Any], text: str, root: Path) -> dict[str, Any]:
+    """`text` goes wherever the event carries text."""
+    fields: dict[str, Any] = {"prompt": text, "result": text, "error": text}
+    if step.get("tools") == ["edit"]:
+        fields["edit"] = "notes.txt"
+    elif step["event"] == "preToolUse":
+        fields["command"] = f"cat > notes.txt <<'END'\n{text}END"
+    return samples("copilot", step["event"], str(root), **fields)[0].payload
+
+
+if __name__ == "__main__":
+    main()
