@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from hookpm_runtime import Event
 from support.builtin import TOKEN
 from support.lab import write
 
@@ -27,8 +28,6 @@ def test_waiting_between_tries_does_not_restore_them(package):
 
 
 def test_only_a_recoverable_error_is_retried_and_not_for_ever(package):
-    from hookpm_runtime import Event
-
     runner = package("failure-hints").runner
     [step] = runner.select("errorOccurred")
     errored = runner.packages.handler("failure-hints", step["needs"], step["handler"])

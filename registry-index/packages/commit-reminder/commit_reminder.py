@@ -8,7 +8,7 @@ import time
 
 from hookkit import secrets
 from hookkit.state import Conversation
-from hookkit.values import failed_command, name_matches
+from hookkit.values import failed_command, tool_matches
 
 from hookpm_runtime import Answer, Event, block, context
 
@@ -29,7 +29,7 @@ def called(event: Event) -> Answer | None:
     committers = [command for command in commands if _folder_committed(command)]
     commits = _commits(event, committers) if committers else {}
     last = commands.index(committers[-1]) if commits else 0
-    cleared = name_matches(event.tool, event.config["cleared-by-tools"]) or (
+    cleared = tool_matches(event, event.config["cleared-by-tools"]) or (
         any(_records(event, command) for command in commands[last:]) and not failed_command(event)
     )
     if not commits and not cleared:

@@ -7,7 +7,7 @@ import time
 import zlib
 
 from hookkit.state import Conversation
-from hookkit.values import failed_command, name_matches, table_problem
+from hookkit.values import failed_command, table_problem, tool_matches
 
 from hookpm_runtime import Answer, Event, context, retry
 
@@ -116,7 +116,7 @@ def _advise(event: Event, error: str, built_in: list[dict[str, Any]]) -> Answer 
         error = f"{error[:SEARCHED]}\n{error[-SEARCHED:]}"
     hints = event.config["hints"] + (built_in if event.config["built-in"] else [])
     for hint in hints:
-        fits_tool = name_matches(event.tool, hint.get("tool", "*"))
+        fits_tool = tool_matches(event, hint.get("tool", "*"))
         if fits_tool and re.search(hint.get("error", ""), error, re.IGNORECASE):
             retries = hint.get("retries", event.config["retries"])
             failures = _count(event, _digest(event.tool, hint["hint"]))

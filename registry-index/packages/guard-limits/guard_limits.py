@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hookkit.values import name_matches, table_problem
+from hookkit.values import table_problem, tool_matches
 
 from hookpm_runtime import Answer, Event, ask, deny
 
@@ -27,7 +27,7 @@ def check(event: Event) -> Answer | None:
     reasons = []
     for position, rule in enumerate(event.config["rules"], 1):
         tools = rule.get("tool") if isinstance(rule, dict) else None
-        if isinstance(tools, (str, list)) and not name_matches(event.tool, tools):
+        if isinstance(tools, (str, list)) and not tool_matches(event, tools):
             continue
         if problem := table_problem(rule, RULE, "tool", "argument"):
             return deny(f"Rule {position} of guard-limits {problem}. Ask the user to correct it.")

@@ -7,7 +7,7 @@ import re
 
 from hookkit import secrets
 from hookkit.spans import MARK, Span, masked, merged
-from hookkit.values import name_matches, texts
+from hookkit.values import texts, tool_matches
 
 from hookpm_runtime import Answer, Event, ask, deny, rewrite
 
@@ -16,7 +16,7 @@ SENDER_WORDS = ("curl", "wget", "nc ", "ncat", "gist ", "-infile")
 
 
 def check(event: Event) -> Answer | None:
-    if name_matches(event.tool, event.config["allow-tools"]):
+    if tool_matches(event, event.config["allow-tools"]):
         return None
     if event.kind in ("read", "search") and not event.remote:
         return None  # nothing is stored or sent, and looking for a leaked key is honest work

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from hookkit.spans import MARK, masked, merged
-from hookkit.values import name_matches
+from hookkit.values import tool_matches
 
 from hookpm_runtime import Answer, Event, rewrite
 from redact_pii.fields import keep_fields
@@ -20,7 +20,7 @@ def prompt(event: Event) -> Answer | None:
 def result(event: Event) -> Answer | None:
     text = event.result
     for tool, fields in event.config["keep-fields"].items():
-        if name_matches(event.tool, tool):
+        if tool_matches(event, tool):
             text = keep_fields(text, [fields] if isinstance(fields, str) else fields)
     text = _redact(event, text)
     return None if text == event.result else rewrite(result=text)
