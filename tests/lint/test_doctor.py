@@ -50,6 +50,16 @@ def test_it_joins_lint_verify_and_order_and_outlives_a_broken_manifest(lab):
     assert doctor(lab).keys() >= {"bad-project", "invalid-json"}
 
 
+def test_a_program_that_a_script_needs_is_missed_but_one_that_it_probes_for_is_not(lab):
+    files = {"a.sh": "#!/bin/sh\ncat | jq .toolArgs", "b.py": "#!/usr/bin/env python3"}
+    commands = ["./a.sh", "./b.py", "command -v bd || exit 0; bd", "case a in b) c;; esac"]
+    entries = json.dumps({"hooks": {"preToolUse": [{"bash": text} for text in commands]}})
+    write(lab.repo, {**files, FILE: entries})
+    problems = lab.json("doctor", env={"PATH": str(lab.root)}, code=1)["problems"]
+    missing = [p["message"].split()[0] for p in problems if p["code"] == "missing-program"]
+    assert missing == ["jq", "python3"]
+
+
 def test_r19_folder_trust_and_prompt_mode_are_judged_as_copilot_does(lab):
     write(lab.repo, {FILE: hooks()})
     no_opt_in = {"GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS": ""}

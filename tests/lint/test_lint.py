@@ -69,12 +69,14 @@ def test_r7_r8_r18_a7_an_unknown_event_is_named_with_the_real_one(lab, lint, spe
         {FILE: flat("PreToolUse", matcher="*")},
         {FILE: flat(matcher="github-create_issue|ask_user")},
         {FILE: flat(matcher="(?!view).*")},
+        {FILE: flat(matcher="(" * 9 + ".*" + ")*" * 9 + "x")},
         {FILE: nested(matcher="Edit|Write|MultiEdit")},
         {FILE: flat(bash='x="$PWD"/a; cd sub && ./b.sh'), "sub/b.sh": DENY},
         {FILE: flat(bash="python3 a.py", cwd="sub"), "sub/a.py": b"x = 1\r\n"},
         {FILE: flat(bash="./a.sh"), "a.sh": "exit 0"},
         {FILE: flat(bash="jq -r '.tool_input // .toolArgs'")},
         {FILE: flat(bash="node a.js"), "a.js": "// .tool_input\nconst {toolArgs} = x; x.toolInput"},
+        {FILE: flat(powershell="'a/b.ps1' | Add-Content ('logs/' + $x); $y = @('c/d.ps1')")},
         {FILE: flat().replace("\n", "\r\n").encode()},
         {CLAUDE: nested("ConfigChange", "")},
         {CLAUDE: '{"permissions": {}}'},
@@ -126,6 +128,21 @@ def test_each_fault_has_its_code(lint, files, expected):
     problems = lint(files)
     assert codes(problems) == [expected]
     assert problems[0].remedy
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "line"),
+    [
+        (f"```json\n{flat()}\n```", "Markdown code fence", 1),
+        (flat().replace('"true"', "\u201ctrue\u201d"), "curly quote", 6),
+        (flat().replace("    ]", "<<<<<<< HEAD\n    ]"), "conflict markers", 8),
+        (" ", "empty", 1),
+    ],
+)
+def test_broken_json_is_named_by_its_cause(lint, text, cause, line):
+    (problem,) = lint({FILE: text.encode()})
+    assert cause in problem.message
+    assert problem.line == line
 
 
 def test_host_judges_a_shared_file_as_that_host_does(lint):
@@ -197,10 +214,13 @@ def test_fix_leaves_what_it_could_only_guess_at_or_damage(lab, lint, data):
     assert (lab.repo / FILE).read_bytes() == data
 
 
-def test_fix_changes_no_script_outside_the_project(lab, lint):
-    write(lab.root, {"other.sh": b"true\r\n"})
-    assert codes(lint({FILE: flat(bash="sh ../other.sh")}, fix=True)) == ["error crlf-script"]
-    assert (lab.root / "other.sh").read_bytes() == b"true\r\n"
+def test_fix_changes_nothing_outside_the_project(lab, lint):
+    outside = write(lab.root / "other", {"a.sh": b"true\r\n", "b.json": f"// mine\n{flat()}"})
+    before = snapshot(outside)
+    write(lab.repo, {FILE: flat(bash="sh ../other/a.sh")})
+    (lab.repo / ".github/hooks/b.json").symlink_to(outside / "b.json")
+    assert codes(lint({}, fix=True)) == ["error crlf-script", "error comment"]
+    assert snapshot(outside) == before
 
 
 def test_fix_turns_a_file_that_copilot_ignores_into_a_guard_that_fires(lab):
@@ -276,6 +296,7 @@ def test_the_install_review_names_a_guard_that_reads_the_wrong_field(lab):
     write(lab.repo / "guardian", files)
     done = lab.hookpm("install", "./guardian", code=1)
     assert "reads toolInput, which preToolUse does not send" in done.stdout + done.stderr
+    assert "deny every call" in done.stdout + done.stderr
 
 
 def test_the_corpus_has_errors_only_in_its_malformed_files(lab):

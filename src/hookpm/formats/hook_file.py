@@ -1,7 +1,9 @@
 """Read the hooks of a JSON file as a host does: what it runs, and why it drops the rest."""
 
+import bisect
 import functools
 import json
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +14,7 @@ from hookpm.formats.tables import CONFLICT_MARKER, MAX_DOCUMENT_BYTES
 from hookpm.model import Problem
 from hookpm_runtime.names import CLAUDE_TWINS, EVENTS
 
+_MAX_GUESSES = 100  # each costs a third of a millisecond
 # Other hosts' names for an event, which people and installers carry over.
 _SYNONYMS = {
     **{event.lower(): event for event in EVENTS},
@@ -157,7 +160,14 @@ class HookFile:
             return None
         while path not in self.spans:
             path = path[:-1]
-        return self.document.line(self.spans[path].key)
+        return self.line_at(self.spans[path].key)
+
+    @functools.cached_property
+    def _line_ends(self) -> list[int]:
+        return [m.start() for m in re.finditer("\n", self.document.text if self.document else "")]
+
+    def line_at(self, offset: int) -> int:
+        return bisect.bisect_left(self._line_ends, offset) + 1
 
     def _drop(self, fault: Fault, line: int | None, *, whole: bool) -> Problem:
         loss = "every hook of this file" if whole else "this hook"
@@ -190,7 +200,7 @@ def parse(data: bytes, file: str, syntax: Syntax) -> HookFile:
     for code, cause, offset in _leniencies(document):
         if code not in syntax.tolerates:
             fault = Fault(code, cause, "Run: hookpm lint --fix")
-            result._drop(fault, document.line(offset), whole=True)
+            result._drop(fault, result.line_at(offset), whole=True)
     return _read(result, document.value)
 
 
@@ -205,6 +215,10 @@ def _invalid_json(error: ValueError) -> tuple[Fault, int | None]:
         cause, line = f"{error.msg.removesuffix(' at')} at column {error.colno}", error.lineno
         if not error.doc.strip():
             cause, remedy = "It is empty", "Delete the file, or add hooks to it."
+        elif error.doc.startswith("```", error.pos):
+            cause, remedy = "It has a Markdown code fence", "Delete the ``` lines."
+        elif error.doc.startswith(("'", "\u2018", "\u201c", "\u201d"), error.pos):
+            cause, remedy = "It has a single or curly quote", 'Use straight double quotes: ".'
         elif marker := CONFLICT_MARKER.search(error.doc):
             cause, remedy = "It has git conflict markers", "Resolve the conflict."
             line = error.doc.count("\n", 0, marker.start()) + 1
@@ -246,7 +260,7 @@ def _read_event(result: HookFile, spelled: str, items: Any) -> None:
     syntax, path = result.syntax, ("hooks", spelled)
     event, unknown = syntax.events.get(spelled), None
     if event is None and isinstance(items, list):
-        nearest = syntax.meant_event(spelled, 0.7)
+        nearest = len(result.problems) < _MAX_GUESSES and syntax.meant_event(spelled, 0.7)
         hint = f"Did you mean '{nearest}'?" if nearest else "Use one of the host's events."
         unknown = result._drop_at(
             Fault("unknown-event", f"'{spelled}' is not an event", hint, False), path

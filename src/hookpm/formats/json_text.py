@@ -22,9 +22,6 @@ class Document(NamedTuple):
     comments: tuple[tuple[int, int], ...] = ()  # start and end offsets
     trailing_commas: tuple[tuple[int, int], ...] = ()
 
-    def line(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
-
 
 class Span(NamedTuple):
     key: int  # where the member's key starts; for a list item, the same as `start`

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hookpm.formats.foreign import places, programs, words
+from hookpm.formats.foreign import inference, places, programs, words
 from hookpm.formats.foreign.places import Spelling
 from hookpm.formats.foreign.words import Word
 from hookpm.hosts.checks import Checks
 from hookpm.operations.lint.findings import Finding, Script
 
+_MAX_CALLS = 100
 _BOM = b"\xef\xbb\xbf"
 _MOVES = frozenset({"cd", "pushd", "set-location", "push-location"})
 _SHELLS = programs.SHELLS | {"source", "."}
@@ -45,11 +46,27 @@ def scan(command: str, site: Site, *, powershell: bool = False) -> Scan:
         return Scan([Finding("warning", "unchecked", message, "Move it into a script.")])
     result.findings += _variables(command, split, site, powershell)
     moved = False
-    for simple in split:
+    for simple in split[:_MAX_CALLS]:
         if call := programs.call_of(simple):
             moved = moved or call.program.text.lower() in _MOVES
             _Call(command, simple, call, site, powershell, result).check(moved)
     return result
+
+
+def needs(command: str, found: Scan) -> set[str]:
+    """The programs that the command surely starts. A later word may be a function or a pattern."""
+    scripts = {script.file: script.data or b"" for script in found.scripts}
+    interpreters = [
+        name
+        for file, data in scripts.items()
+        if data.startswith(b"#!") and not found.programs
+        for name in programs.interpreter(file, data)[:1]
+    ]
+    known = inference.required([*found.programs, *interpreters], command, scripts.values())
+    first = [
+        name for name in found.programs[:1] if command.startswith(f"{name} ") or command == name
+    ]
+    return set() if "PATH=" in command or _MAY_FAIL.search(command) else {*known, *first}
 
 
 def scan_argv(argv: Sequence[str], site: Site) -> Scan:
@@ -71,7 +88,7 @@ class _Call:
 
     def check(self, moved: bool) -> None:
         program = self.call.program
-        if not program.expansions and not re.search(r"[/\\]", program.text):
+        if re.fullmatch(r"[\w.+-]+", program.text):
             self.result.programs.append(program.text)
         word = self.call.script or program
         spelled = places.spelling(word.text, word)
@@ -82,8 +99,9 @@ class _Call:
             if word is not program and (finding := self._split_path(word)):
                 self.result.findings.append(finding)
             return
-        if self.powershell and word is program and not word.called:
-            self.result.findings += self._call_operator(word)
+        if self.powershell and word is program and self._is_text(word):
+            self.result.findings += self._uncalled(word) if spelled.is_script else ()
+            return
         script = self.site.locate(spelled)
         if spelled.base == "cwd":
             self.result.relative.append(word.text)
@@ -99,8 +117,12 @@ class _Call:
     def _with(self, start: int, end: int, text: str) -> str:
         return self.command[:start] + text + self.command[end:]
 
-    def _call_operator(self, word: Word) -> Iterator[Finding]:
-        if self.command[word.start] in "'\"" and word is self.simple[0]:
+    def _is_text(self, word: Word) -> bool:
+        return self.command[word.start] in "'\"" and not word.called
+
+    def _uncalled(self, word: Word) -> Iterator[Finding]:
+        before, after = self.command[: word.start].rstrip(), self.command[word.end :].lstrip()
+        if before[-1:] in ("", ";") and after[:1] != "|":  # elsewhere it is meant as text
             message = "PowerShell takes a quoted path for text, and does not run it."
             mended = self._with(word.start, word.start, "& ")
             yield Finding("warning", "powershell-call", message, "Put & before it.", mended)

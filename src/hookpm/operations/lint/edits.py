@@ -41,9 +41,11 @@ def for_problems(parsed: HookFile) -> dict[Problem, list[Edit]]:
         "version": set_value(parsed, ("version",), 1) if parsed.top.get("version") == "1" else [],
     }
     found = {problem: by_code.get(problem.code, []) for problem in parsed.problems}
+    tried = set()
     for entry in parsed.entries:
-        if entry.dropped is None or found[entry.dropped]:
+        if entry.dropped is None or entry.dropped in tried:
             continue
+        tried.add(entry.dropped)
         if entry.event is None:
             found[entry.dropped] = _rename_event(parsed, entry.spelled)
         elif entry.dropped.code == "bad-matcher" and entry.matcher in ("", "*", "**"):
@@ -66,7 +68,7 @@ def _without_comment(document: Document, start: int, end: int) -> Edit:
 def _rename_event(parsed: HookFile, spelled: str) -> list[Edit]:
     assert parsed.document
     hooks, syntax = parsed.top["hooks"], parsed.syntax
-    meant = syntax.meant_event(spelled, 0.9)
+    meant = syntax.meant_event(spelled, 0.9) if len(hooks) <= 2 * len(syntax.events) else None
     # Two keys of one name would lose the hooks of the first.
     if meant is None or any(syntax.meant_event(k, 0.9) == meant for k in hooks if k != spelled):
         return []

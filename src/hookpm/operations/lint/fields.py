@@ -79,5 +79,7 @@ def check(
         else:
             continue
         file, number = places[wrong[0]]
-        message = f"The hook reads {wrong[0]}, which {spelled} does not send, and so gets nothing."
+        message = f"The hook reads {wrong[0]}, which {spelled} does not send."
+        if spelled.lower() == "pretooluse" and group in _ABOUT_A_TOOL[:2]:
+            message += " It will pass every call unchecked, or fail and deny every call."
         yield Finding("warning", "wrong-field", message, remedy, script=file, line=number)

@@ -90,14 +90,13 @@ class FileCheck:
         for path, span in parsed.members:
             is_key = path[:1] == ("hooks",) and isinstance(path[-1], str)
             if is_key and span != parsed.spans[path] and self._has_one_parent(path, span.key):
-                assert parsed.document
                 problem = Problem(
                     "error" if len(path) <= 2 else "warning",
                     "repeated-key",
                     parsed.file,
                     f'"{path[-1]}" comes again on line {parsed.line(path)}, and this one is lost.',
                     "Join the two.",
-                    parsed.document.line(span.key),
+                    parsed.line_at(span.key),
                 )
                 yield Found(problem, [])
 
@@ -144,8 +143,9 @@ class FileCheck:
         )
         for finding in findings:
             yield self._at(path, finding)
-        if key == "exec" or command == entry.command(sys.platform):
-            for program in scan.programs:
+        # PowerShell's commands are mostly cmdlets, which are not on PATH.
+        if key == "exec" or (command == entry.command(sys.platform) and sys.platform != "win32"):
+            for program in sorted(commands.needs(command, scan)):
                 self.programs.setdefault(program, self.parsed.line(path))
 
     def _relative(self, entry: Entry, scan: commands.Scan) -> Iterator[Finding]:
@@ -155,7 +155,7 @@ class FileCheck:
         if self.setting.shared:
             message = f"{path} is looked for in whichever project the agent is in."
             yield Finding("warning", "relative-path", message, 'Start the path with "$HOME".')
-        elif not self.host.starts_in_root:
+        elif not (self.host.starts_in_root or self.setting.loose):
             message = f"{path} is not found while {self.host.title} is in a subfolder."
             remedy = f'Start the path with "{self.host.project_folder}".'
             yield Finding("warning", "relative-path", message, remedy)
@@ -206,3 +206,14 @@ def as_data_file(found: Found) -> Found:
     message = "This is not a hook file, but every .json below the hooks folder is read as one."
     problem = replace(found.problem, severity="warning", code="stray-json", message=message)
     return Found(replace(problem, remedy="Move it out of that folder.", line=None), [])
+
+
+def for_second_reader(found: Found, host: Checks) -> Found:
+    """The file works on the host that it was written for, and must go on doing so."""
+    problem = replace(
+        found.problem,
+        severity="warning",
+        message=f"{host.title} reads this file too. {found.problem.message}",
+        remedy=found.problem.remedy.replace(" instead.", " as well."),
+    )
+    return found._replace(problem=problem)

@@ -41,6 +41,8 @@ def check_matcher(host: Checks, entry: Entry) -> Iterator[Finding]:
     spelled, matcher, rules = entry.spelled, entry.matcher, host.rules
     if not matcher or entry.event not in TOOL_EVENTS:
         return
+    if len(re.findall(r"\)[*+{]", matcher)) > 1:  # nested repeats can take years to fail
+        return
     tools = rules.dialect.tools
     fired = {name: tool for name, tool in tools.items() if rules.fires(entry, name)}
     if "(?!" in matcher or len(fired) == len(tools):

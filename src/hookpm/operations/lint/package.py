@@ -15,8 +15,9 @@ def lint_package(tree: Tree, package: Package, origin: str) -> list[Problem]:
     own = hook_toml.FILE in tree
     manifest = tree[hook_toml.FILE].data.decode(errors="replace") if own else ""
     problems = []
+    one_of_each = list({(h.event, h.dialect, h.translate): h for h in package.hooks}.values())
     for hook in package.hooks:
-        for finding in _check(hook, package, tree):
+        for finding in _check(hook, one_of_each, tree):
             file, line, message = finding.script, finding.line, finding.message
             if file is None:
                 file, line = hook_toml.FILE if own else "", _line_of(hook, manifest)
@@ -33,12 +34,12 @@ def _line_of(hook: Hook, manifest: str) -> int | None:
     return manifest.count("\n", 0, match.start()) + 1 if match else None
 
 
-def _check(hook: Hook, package: Package, tree: Tree) -> Iterator[Finding]:
+def _check(hook: Hook, siblings: list[Hook], tree: Tree) -> Iterator[Finding]:
     # Handlers are the usual case, and install should not pay for what they do not need.
     if hook.handler:
         yield from _check_handler(hook.handler, tree)
     if hook.bash or hook.powershell:
-        yield from _check_commands(hook, package, tree)
+        yield from _check_commands(hook, siblings, tree)
     if hook.timeout >= 1000 or hook.matcher:
         from hookpm.hosts import checks
         from hookpm.operations.lint import limits
@@ -74,7 +75,7 @@ def _check_handler(handler: str, tree: Tree) -> Iterator[Finding]:
         yield Finding("error", "bad-handler", message, "Add that function, or correct `handler`.")
 
 
-def _check_commands(hook: Hook, package: Package, tree: Tree) -> Iterator[Finding]:
+def _check_commands(hook: Hook, siblings: list[Hook], tree: Tree) -> Iterator[Finding]:
     from hookpm.formats.foreign import places
     from hookpm.hosts import checks
     from hookpm.operations.lint import commands, fields
@@ -98,7 +99,7 @@ def _check_commands(hook: Hook, package: Package, tree: Tree) -> Iterator[Findin
         return fields.sent("claude_command" if other.translate else native, other.event)
 
     site = commands.Site(host, locate, is_set, hook.event == "preToolUse" and not hook.translate)
-    elsewhere = frozenset[str]().union(*map(given, package.hooks))
+    elsewhere = frozenset[str]().union(*map(given, siblings))
     for command, powershell in ((hook.bash, False), (hook.powershell, True)):
         if command:
             scan = commands.scan(command, site, powershell=powershell)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookpm import scopes
@@ -56,7 +56,7 @@ def everything(machine: ThisMachine, only: Checks | None) -> list[Target | Path]
         found.append(machine.cwd)
     for host in [only] if only else targets.all_hosts():
         sources = discovery.files(machine.cwd, host.name)
-        found += [targets.loaded(s, host, machine.root) for s in sources if s.scope != "repository"]
+        found += [targets.loaded(s, host) for s in sources if s.scope != "repository"]
     return [*found, *targets.installed(scopes.user().vendor)]
 
 
@@ -77,6 +77,15 @@ def write(changes: Iterable[Change]) -> None:
         if new.executable != old.executable:
             mode = path.stat().st_mode
             path.chmod(mode | (mode & 0o444) >> 2)
+
+
+def _may_change(path: Path, target: Target) -> bool:
+    """A hook file can name, or be a link to, any path. Only what goes with it is ours to mend."""
+    setting = target.setting
+    if path == target.path and (setting.shared or setting.loose):
+        return target.fixable
+    folder = setting.plugin or setting.root or Path.home()
+    return target.fixable and path.resolve().is_relative_to(folder.resolve())
 
 
 class Linter:
@@ -150,26 +159,20 @@ class Linter:
         changes = []
         for problem, own, script in self._findings(target, file.data, readers):
             report.problems.append(problem)
-            if script and script.data is not None and self._is_mendable(script, target):
+            if (
+                script
+                and script.data is not None
+                and _may_change(report.scripts[script.file], target)
+            ):
                 mends.setdefault(
                     self.report.scripts[script.file], File(script.data, script.executable)
                 )
                 report.fixable.add(problem)
-            elif own and intact and target.fixable:
+            elif own and intact and _may_change(path, target):
                 changes += own
                 report.fixable.add(problem)
         if document and changes:
             mends[path] = file._replace(data=edits.apply(document, changes))
-
-    def _is_mendable(self, script: Script, target: Target) -> bool:
-        """A hook file can name any path; only the scripts that go with it are ours to change."""
-        setting = target.setting
-        home = self.machine.home if setting.shared else None
-        folder = setting.plugin or setting.root or home
-        inside = folder and self.report.scripts[script.file].resolve().is_relative_to(
-            folder.resolve()
-        )
-        return target.fixable and bool(inside)
 
     def _findings(
         self, target: Target, data: bytes, readers: list[tuple[Checks, Syntax]]
@@ -178,7 +181,7 @@ class Linter:
         for n, (host, syntax) in enumerate(readers):
             parsed = hook_file.parse(data, name, syntax)
             check = FileCheck(target.path, parsed, host, target.setting, self._script_at)
-            found = list(check.run())
+            found = sorted(check.run(), key=lambda f: (f.problem.file != name, f.problem.line or 0))
             is_data = parsed.document and not parsed.entries and not targets.looks_like_hooks(data)
             if is_data and parsed.void and host.in_hooks_folder(target.path):
                 found = [files.as_data_file(found[0])]
@@ -188,10 +191,7 @@ class Linter:
                     continue
                 seen.add((problem.code, problem.line))
                 if n:
-                    message = f"{host.title} reads this file too. {problem.message}"
-                    item = item._replace(
-                        problem=replace(problem, severity="warning", message=message)
-                    )
+                    item = files.for_second_reader(item, host)
                 yield item
             if not parsed.void and not parsed.disabled:
                 for program, line in check.programs.items():

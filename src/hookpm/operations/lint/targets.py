@@ -71,14 +71,10 @@ def _written_for(data: bytes, default: Checks, others: list[Checks]) -> list[Che
     return [best] if best is not default and known(best) >= max(1, known(default)) else []
 
 
-def loaded(source: Loaded, host: Checks, root: Path) -> Target:
-    """A file that a host finds on this machine."""
-    if source.scope == "repository":
-        setting = Setting(root, root)
-    else:
-        setting = Setting(None, source.plugin_root, source.plugin_root, shared=True)
-    fixable = source.scope in ("repository", "user")
-    return Target(source.path, setting, (host, source.parsed.syntax), fixable)
+def loaded(source: Loaded, host: Checks) -> Target:
+    """A user's, policy or plugin file that a host finds on this machine."""
+    setting = Setting(None, source.plugin_root, source.plugin_root, shared=True)
+    return Target(source.path, setting, (host, source.parsed.syntax), source.scope == "user")
 
 
 def named(path: Path, machine: Machine, only: Checks | None) -> Iterator[Target | Path]:
