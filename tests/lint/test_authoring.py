@@ -85,7 +85,7 @@ def test_r9_a_script_fails_on_just_the_form_that_it_misreads(lab):
         (handler("return deny('a')"), case(lacks="a"), "to lack 'a'"),
         (handler("return deny('a')"), case("nothing"), "Expected nothing, got deny: a"),
         (handler("pass"), case(event="agentStop", command=""), "no handler or command"),
-        (shell_package("p", script="no-such-program"), case(), "could not start"),
+        (shell_package("p", script="no-such-program"), case(), "exit code 127"),
         (shell_package("p", script=f"echo hi; {DENY}"), case("nothing"), "answer is lost"),
         (shell_package("p", script=DENY.replace("deny", "allow")), case("nothing"), '"allow"'),
     ],

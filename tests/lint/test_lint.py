@@ -291,12 +291,14 @@ def test_r2_a7_faults_of_a_package(tmp_path, change, expected):
 def test_the_install_review_names_a_guard_that_reads_the_wrong_field(lab):
     files = {
         "hooks.json": flat(bash="hooks/guardian/guard.sh", cwd="."),
-        "guard.sh": "#!/bin/bash\ninput=$(jq -r '.toolInput // empty')\n",
+        "guard.sh": "#!/bin/bash\nset -eo pipefail\ninput=$(grep -o '\"toolInput\".*' | head -1)\n",
     }
     write(lab.repo / "guardian", files)
     done = lab.hookpm("install", "./guardian", code=1)
     assert "reads toolInput, which preToolUse does not send" in done.stdout + done.stderr
-    assert "deny every call" in done.stdout + done.stderr
+    assert "Copilot denies every call" in done.stdout + done.stderr
+    lab.hookpm("install", "./guardian", "--yes")
+    assert "Denied by" in copilot.drive(lab, copilot.shell("true")).texts("tool")[0]
 
 
 def test_the_corpus_has_errors_only_in_its_malformed_files(lab):

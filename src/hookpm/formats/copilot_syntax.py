@@ -66,6 +66,20 @@ def _check_policy(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
         if key not in ("version", "hooks"):
             remedy = 'Keep only "version" and "hooks".'
             yield key, Fault("unknown-key", f'The policy file has the key "{key}"', remedy)
+    hooks = top.get("hooks")
+    for items in hooks.values() if isinstance(hooks, dict) else ():  # of unknown events too
+        for program in _programs(items):
+            if not re.match(r"[/\\]|[A-Za-z]:", program):
+                message = f'The "exec" {program} is not an absolute path'
+                yield "hooks", _bad(message, "Write the whole path.")
+
+
+def _programs(items: Any) -> Iterator[str]:
+    """Each `exec` in a list of entries or groups."""
+    for item in items if isinstance(items, list) else ():
+        if isinstance(item, dict):
+            yield from [item["exec"]] if isinstance(item.get("exec"), str) else ()
+            yield from _programs(item.get("hooks"))
 
 
 def _bad(message: str, remedy: str) -> Fault:
@@ -129,8 +143,6 @@ def _check_matcher(entry: Entry) -> Fault | None:
 def _check_policy_entry(entry: Entry) -> Fault | None:
     if entry.group is not None and not entry.spelled[0].isupper():
         return Fault("wrong-shape", "A camelCase event holds a group", "List the entries directly.")
-    if entry.argv and not re.match(r"[/\\]|[A-Za-z]:", entry.argv[0]):
-        return _bad('"exec" is not an absolute path', "Write the whole path.")
     return _check_entry(entry)
 
 

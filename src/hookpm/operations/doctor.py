@@ -84,7 +84,7 @@ def _limits(projects: Sequence[project.Project], host: str) -> Iterator[Problem]
         for step in each.steps:
             if limit := hosts.get(host).limit(step.hook):
                 file = each.label(each.scope.manifest)
-                yield Problem("note", "host-limit", file, f"{step.id}: {limit}")
+                yield Problem("note", "host-limit", file, f"On {host}, {step.id} {limit}")
 
 
 def _new(found: Iterable[Problem], known: Sequence[Problem]) -> list[Problem]:

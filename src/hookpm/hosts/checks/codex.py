@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from hookpm.model import Problem
 
 _BRIEF_EVENTS = ("SessionEnd", "Interrupt")  # their timeout is 1 s by default, and 3 s at most
 _UNMATCHED_EVENTS = ("UserPromptSubmit", "Stop", "Interrupt")
-_APPROVE = "Start codex here, run /hooks, read the hook and approve it."
+_APPROVE = "Start codex here, run /hooks, read each hook and approve it."
 
 
 class Codex(Checks):
@@ -37,11 +38,15 @@ class Codex(Checks):
                     "Codex does not trust this project, so it loads none of its hooks.",
                     "Start codex here and trust the folder.",
                 )
+            by_cause = defaultdict(list)
             for entry in parsed.entries:
                 if cause := _unapproved(config, file, entry):
-                    message = f"Codex skips this {entry.spelled} hook: {cause}."
-                    line = parsed.line(entry.path)
-                    yield Problem("error", "unapproved", parsed.file, message, _APPROVE, line)
+                    by_cause[cause].append(entry)
+            for cause, entries in by_cause.items():
+                events = ", ".join(dict.fromkeys(entry.spelled for entry in entries))
+                message = f"Codex skips a hook on {events}: {cause}."
+                line = parsed.line(entries[0].path)
+                yield Problem("error", "unapproved", parsed.file, message, _APPROVE, line)
 
 
 def why_skipped(machine: Machine, file: Loaded, entry: Entry) -> str:

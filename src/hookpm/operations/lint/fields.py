@@ -49,12 +49,22 @@ def _reads(data: bytes) -> dict[str, int]:
     return {field: code.count("\n", 0, offset) + 1 for field, offset in offsets.items()}
 
 
+def _aborts(data: bytes, field: str) -> bool:
+    """Whether a shell script ends, with an error, at a search for the field that finds nothing."""
+    text = data[:MAX_SCRIPT_BYTES].decode(errors="replace")
+    return bool(re.search(r"(?m)^set -\w*e.*pipefail", text)) and any(
+        field in line and re.match(r"\s*\w+=\$\(", line) and "grep " in line and "||" not in line
+        for line in text.splitlines()
+    )
+
+
 def check(
     command: str,
     scripts: Sequence[Script],
     spelled: str,
     given: Collection[str],
     given_elsewhere: Collection[str],
+    fails_shut: bool,
 ) -> Iterator[Finding]:
     """`given_elsewhere`: the fields of the other events that may share these scripts."""
     if not given:
@@ -80,6 +90,8 @@ def check(
             continue
         file, number = places[wrong[0]]
         message = f"The hook reads {wrong[0]}, which {spelled} does not send."
-        if spelled.lower() == "pretooluse" and group in _ABOUT_A_TOOL[:2]:
+        if fails_shut and any(_aborts(script.data or b"", wrong[0]) for script in scripts):
+            message += " The search for it fails under `set -e`, so Copilot denies every call."
+        elif spelled.lower() == "pretooluse" and group in _ABOUT_A_TOOL[:2]:
             message += " It will pass every call unchecked, or fail and deny every call."
         yield Finding("warning", "wrong-field", message, remedy, script=file, line=number)

@@ -122,7 +122,7 @@ class FileCheck:
             self.host,
             lambda spelled: self._locate(spelled, start),
             lambda name: self._is_set(name, entry),
-            entry.event == "preToolUse" and self.host.failure_denies,
+            self._denies(entry),
         )
         if entry.argv:
             yield from self._command(entry, "exec", commands.scan_argv(entry.argv, site))
@@ -139,7 +139,12 @@ class FileCheck:
         path, command = (*entry.path, key), entry.text(key) or ""
         findings = [*scan.findings, *self._relative(entry, scan)]
         findings += fields.check(
-            command, scan.scripts, entry.spelled, self._sent(entry), self._all_sent
+            command,
+            scan.scripts,
+            entry.spelled,
+            self._sent(entry),
+            self._all_sent,
+            self._denies(entry),
         )
         for finding in findings:
             yield self._at(path, finding)
@@ -159,6 +164,9 @@ class FileCheck:
             message = f"{path} is not found while {self.host.title} is in a subfolder."
             remedy = f'Start the path with "{self.host.project_folder}".'
             yield Finding("warning", "relative-path", message, remedy)
+
+    def _denies(self, entry: Entry) -> bool:
+        return entry.event == "preToolUse" and self.host.failure_denies
 
     def _sent(self, entry: Entry) -> frozenset[str]:
         return fields.sent(self.host.rules.dialect_of(entry).name, entry.event or "")

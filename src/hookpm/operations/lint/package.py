@@ -105,7 +105,7 @@ def _check_commands(hook: Hook, siblings: list[Hook], tree: Tree) -> Iterator[Fi
             scan = commands.scan(command, site, powershell=powershell)
             yield from scan.findings
             yield from fields.check(
-                command, scan.scripts, _entry(hook).spelled, given(hook), elsewhere
+                command, scan.scripts, _entry(hook).spelled, given(hook), elsewhere, site.denies
             )
             yield from _misplaced(scan.relative, scan.scripts, tree)
 

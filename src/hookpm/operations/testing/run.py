@@ -20,8 +20,6 @@ from hookpm_runtime.dialects.base import REWRITES, Dialect
 from hookpm_runtime.samples import samples
 from hookpm_runtime.timeouts import OutOfTime
 
-_CANNOT_START = (126, 127)
-
 
 class Form(NamedTuple):
     host: str  # whose file holds the entries
@@ -135,8 +133,10 @@ def _fire(
         stderr += ran.reply.stderr
         # A guard that crashes denies, which must not pass for a deny that was expected.
         faults += [f"{step.id} {step.verdict.note}" for step in ran.steps if step.verdict.note]
-        if code is None or code in _CANNOT_START:
-            faults.append(f"{name} {'could not start' if code else 'timed out'}.")
+        if code is None:
+            faults.append(f"{name} timed out.")
+        elif code not in (0, 1, 2):  # with which a script may mean to refuse
+            faults.append(f"{name} failed with exit code {code}.")
         elif ran.verdict.note and not ran.verdict.answer.decision:
             faults.append(f"{name}: {ran.verdict.note}")
     outcome = chain.outcome
