@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _DECLARERS = ("export", "local", "declare", "readonly", "typeset")
 _OPEN, _COMMA, _CLOSE = "\4\5\6"  # braces and commas that no quote protects
+_SPLIT = str.maketrans(" \t\n", ITEM * 3)
 _MARK_BRACES = str.maketrans("{,}", _OPEN + _COMMA + _CLOSE)
 _UNMARK_BRACES = str.maketrans(_OPEN + _COMMA + _CLOSE, "{,}")
 
@@ -139,7 +140,7 @@ class _Bash:
             if not part.quoted and part.kind == "text":
                 text = text.translate(_MARK_BRACES)
             elif not part.quoted and text not in (scope.cwd, scope.home, scope.root):
-                text = ITEM.join(text.split())
+                text = text.translate(_SPLIT)
             pieces.append(text)
         texts = self._expand_braces("".join(pieces))
         if _has_tilde(word):

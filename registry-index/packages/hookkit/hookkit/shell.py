@@ -9,7 +9,6 @@ import os
 
 from hookkit.command import DOWNLOAD, UNKNOWN, UNSET, Command, Scope, TooComplex
 from hookkit.paths import resolve
-from hookkit.walk import Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +18,14 @@ __all__ = ["DOWNLOAD", "UNKNOWN", "UNSET", "Command", "TooComplex", "commands", 
 
 STAND_IN_HOME = "/home/user"
 SPLIT_IT = "Split it into smaller commands, and write large files with the file tool."
+# The commonest commands, written without any syntax, spare the import of the parser.
+_PLAIN_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:=@+"
+_START_NOTHING = (
+    *(f"git {verb} " for verb in ("status", "diff", "log", "show", "add", "branch", "fetch")),
+    *(f"npm {verb} " for verb in ("test", "run", "install", "ci")),
+    *("ls ", "cat ", "head ", "tail ", "grep ", "rg ", "wc ", "pwd ", "echo ", "true ", "mkdir "),
+    *("pytest ", "make ", "cargo ", "go ", "dotnet ", "mvn ", "tsc ", "ruff ", "mypy "),
+)
 _last: dict[tuple[str, ...], list[Command]] = {}
 
 
@@ -44,9 +51,18 @@ def parse(
     key = (text, shell, cwd, root, home)
     if (found := _last.get(key)) is None:
         start = resolve(cwd or root or UNKNOWN, UNKNOWN)
-        walk = Walk()
-        walk.script(text, Scope(shell, start, resolve(root, start), home))
-        found = walk.commands
+        found = _follow(text, Scope(shell, start, resolve(root, start), home))
         _last.clear()
         _last[key] = found
     return found
+
+
+def _follow(text: str, scope: Scope) -> list[Command]:
+    is_plain = len(text) < 200 and scope.shell == "bash" and not text.strip(_PLAIN_CHARACTERS)
+    if is_plain and f"{text} ".startswith(_START_NOTHING):
+        return [Command(text.split(), scope, "", {})]
+    from hookkit.walk import Walk
+
+    walk = Walk()
+    walk.script(text, scope)
+    return walk.commands
