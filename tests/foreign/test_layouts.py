@@ -223,6 +223,7 @@ def test_ids_name_the_script_and_then_what_tells_hooks_apart():
         ("preToolUse", "# never sends modifiedArgs\ncat >> log", "observe"),
         ("preToolUse", """echo '{"permissionDecision": "deny"}'""", "guard"),
         ("preToolUse", "grep -q rm && exit 1", "guard"),
+        ("preToolUse", "return deny('no')", "guard"),
         ("preToolUse", "cat >> log; exit 0", "observe"),
         ("postToolUse", "exit 2", "observe"),
         ("postToolUse", "jq '{modifiedResult: .}'", "rewrite"),

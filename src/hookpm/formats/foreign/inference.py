@@ -69,7 +69,7 @@ def stage(event: str, code: str, *, claude: bool) -> str:
     )
     answers = "ecision" in code or "behavior" in code
     denies = answers and re.search(_ANSWERS, code) and re.search(_REFUSES, code)
-    return "guard" if exits or denies else "observe"
+    return "guard" if exits or denies or "deny(" in code else "observe"
 
 
 def required(programs: Iterable[str], command: str, scripts: Iterable[bytes]) -> set[str]:
