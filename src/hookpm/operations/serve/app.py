@@ -76,9 +76,12 @@ class Service:
                 # A refused body is still read: a caller cut off mid-send would miss the deny.
                 async for chunk in request.stream():
                     refusal = refusal or self._refusal(len(body) + len(chunk))
-                    if not refusal:
-                        body += chunk
+                    if refusal:
+                        self.held -= len(body)
+                        body.clear()
+                    else:
                         self.held += len(chunk)
+                        body += chunk
                 if refusal:
                     raise refusal
                 return await self.pool.ask(host, key, bytes(body))
@@ -94,7 +97,7 @@ class Service:
     def _refusal(self, size: int) -> Unjudged | None:
         if size > MAX_BODY_BYTES:
             return Unjudged(413, f"The request is over the limit of {MAX_BODY_BYTES >> 20} MiB")
-        # Small requests, which are nearly all, go on while large ones wait.
+        # Small requests, which are nearly all, are never turned away.
         if self.held > MAX_HELD_BYTES and size > 2**16:
             return Unjudged(503, "The server is holding too many large requests")
         return None
