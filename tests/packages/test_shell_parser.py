@@ -13,7 +13,7 @@ from support.programs import program
 
 sys.path[:0] = [str(PACKAGES / "hookkit")]
 
-from hookkit import shell
+from hookkit import shell  # noqa: E402
 
 SYNTAX = [
     *"'\"`\\$(){}[]<>|&;#=~*,.@%-\n\t \0\1\2\3é",

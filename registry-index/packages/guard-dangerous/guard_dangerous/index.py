@@ -24,7 +24,7 @@ PROGRAMS = {
     "databases": f"{SQL_CLIENTS} dropdb pg_dropcluster pg_resetwal pg_restore mysqladmin "
     "mariadb-admin mongo mongosh mongorestore redis-cli valkey-cli keydb-cli cypher-shell etcdctl "
     "kafka-topics kafka-topics.sh rabbitmqctl curl http xh heroku prisma "
-    "manage.py rails aws gcloud",
+    "manage.py rails aws gcloud remove-dbadatabase",
     "migrations": "prisma rails rake manage.py django-admin django artisan sail console symfony "
     "flyway liquibase alembic flask sequelize sequelize-cli knex typeorm typeorm-ts-node-commonjs "
     "typeorm-ts-node-esm mikro-orm drizzle-kit mix dotnet dotnet-ef diesel sqlx dbmate goose "

@@ -229,6 +229,6 @@ def _expand_tilde(text: str, scope: Scope) -> str:
     if not text.startswith("~"):
         return text
     user, slash, rest = text[1:].partition("/")
-    folders = {"": scope.home, "+": scope.cwd, "-": scope.previous, "root": "/root"}
+    folders = {"": scope.get("HOME"), "+": scope.cwd, "-": scope.previous, "root": "/root"}
     folders[scope.get("USER")] = scope.home
     return folders.get(user, f"/home/{user}") + slash + rest

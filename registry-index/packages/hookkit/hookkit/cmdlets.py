@@ -84,6 +84,10 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str | None:
     if name == "where-object":
         is_exclusion = any(arg.lower() in EXCLUDES for arg in args)
         return command.stdin if is_exclusion else UNKNOWN
+    if name == "foreach-object" and "".join(args).lower() in _SAME_VALUE:
+        return command.stdin
+    if name == "invoke-command" and DOWNLOAD in args:
+        command.code = DOWNLOAD
     if name in ("write-output", "foreach-object", "[scriptblock]::create", ".getstring"):
         return ITEM.join(args)
     if name == "get-location":

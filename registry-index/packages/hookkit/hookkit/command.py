@@ -64,8 +64,9 @@ class Scope:
 
 _USUAL_VALUES = {
     **dict.fromkeys(("HOME", "USERPROFILE", "HOMEPATH"), "~"),
-    **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "RUNNER_TEMP"), "/tmp"),
+    **dict.fromkeys(("TMPDIR", "TEMP", "TMP", "RUNNER_TEMP"), "/tmp/"),
     **dict.fromkeys(("SYSTEMROOT", "WINDIR"), "C:/Windows"),
+    "SHELL": "/bin/sh",
     "HOMEDRIVE": "",
     "SYSTEMDRIVE": "C:",
     "PROGRAMFILES": "C:/Program Files",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hookkit.command import UNKNOWN, Scope
+from hookkit.command import DOWNLOAD, UNKNOWN, Scope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ _SUBPROCESS = {"run", "call", "check_call", "check_output", "Popen", "getoutput"
 _DELETES = {"rmtree", "rm_rf", "rm_r", "remove_tree", "remove_dir", "rimraf", "removeSync"}
 _DELETES_IF_RECURSIVE = {"rm", "rmSync", "rmdir", "rmdirSync", "remove"}
 _QUERIES = {"execute", "executescript", "query"}  # recorded as the command `sql`
+_HAS_BACKTICKS = ("ruby", "perl", "php")
 _HOMES = {"home", "homedir", "HOME", "USERPROFILE"}
 _CWDS = {"cwd", "getcwd", "pwd"}
 _NEUTRAL = {"os", "path", "Path", "pathlib", "expanduser", "expand_path", "abspath", "resolve"}
@@ -30,17 +31,21 @@ def follow(code: str, language: str, walk: Walk, scope: Scope) -> None:
     tokens = [match[0] for match, _ in zip(_TOKEN.finditer(code), range(200_000))]
     walk.spend(len(tokens) // 10)
     names: dict[str, str] = {}
-    in_memory, has_child_process = ":memory:" in code, "child_process" in code
+    is_scratch = any(word in code for word in (":memory:", "/tmp/", "tempfile"))
+    has_child_process = "child_process" in code
     for at, token in enumerate(tokens):
-        if token.startswith("`") and language in ("ruby", "perl", "php"):
+        if token.startswith("`") and language in _HAS_BACKTICKS and tokens[at - 1] != "/":
             walk.script(token.strip("`"), scope)
         elif token == "=" and at:
             names[tokens[at - 1]] = _path(_argument(tokens, at + 1), names, scope)
+        elif token in ("exec", "eval") and {"urlopen", "requests"} & {*_argument(tokens, at + 2)}:
+            walk.record(["urlopen"], scope).downloads = True
+            walk.run([DOWNLOAD], scope)
         elif token == "exec" and language in ("node", "python") and not has_child_process:
             continue  # a regex's method, or Python's own
         elif token in _RUNS or (token in _SUBPROCESS and "subprocess" in tokens[at - 2 : at]):
             _run(tokens, at + 1 + (tokens[at + 1 : at + 2] == ["("]), walk, scope)
-        elif token in _QUERIES and not in_memory:
+        elif token in _QUERIES and not is_scratch:
             walk.run(["sql", *map(_text, tokens[at + 2 : at + 3])], scope)
         elif token in _DELETES or (
             token in _DELETES_IF_RECURSIVE and "recursive" in tokens[at : at + _LOOK_AHEAD // 2]

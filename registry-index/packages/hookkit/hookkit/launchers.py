@@ -51,7 +51,10 @@ def _script(command: Command, walk: Walk, scope: Scope, stdin: str) -> str:
 
 
 def _shell_code(command: Command, inner: Scope) -> str:
-    options = Options(command.args, "-o -O --rcfile --init-file", stop=1)
+    args = [
+        "-" + arg[1:] if arg.startswith("+") and arg[1:].isalpha() else arg for arg in command.args
+    ]
+    options = Options(args, "-o -O --rcfile --init-file", stop=1)
     operands = options.operands
     if options.has("-n --version --help"):
         return ""

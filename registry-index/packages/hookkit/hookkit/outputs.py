@@ -28,8 +28,8 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
     if name in _DOWNLOADERS or (name == "gh" and args[:1] == ["api"]):
         command.downloads = True
         return DOWNLOAD
-    if name in ("docker", "podman") and args in (["ps", "-aq"], ["ps", "-qa"], ["ps", "-a", "-q"]):
-        return "*"
+    if listing := _listing(name, args):
+        return listing
     if name in ("echo", "printf", "yes"):
         return _echoed(name, args, walk)
     if name == "cat":
@@ -54,6 +54,22 @@ def move(scope: Scope, verb: str, folder: str) -> None:
     elif verb == "popd":
         folder, scope.pushed = (scope.pushed or (UNKNOWN,))[-1], scope.pushed[:-1]
     scope.change_folder(folder)
+
+
+def _listing(name: str, args: list[str]) -> str:
+    """A list of everything of a kind, as a wildcard, for the command that is fed with it."""
+    if name in ("docker", "podman"):
+        return "*" * (args in (["ps", "-aq"], ["ps", "-qa"], ["ps", "-a", "-q"]))
+    if name == "redis-cli":
+        return "*" * (
+            args[-1:] == ["--scan"] or [arg.lower() for arg in args[-2:]] == ["keys", "*"]
+        )
+    if name == "kubectl" and args[:1] == ["get"] and args[-2:] == ["-o", "name"]:
+        return f"{args[1]}/*"
+    if name == "git" and args[:1] == ["ls-files"]:
+        options = Options(args[1:])
+        return "" if options.operands or options.has("-i --ignored -d --deleted") else "./**" + ITEM
+    return ""
 
 
 def _echoed(name: str, args: list[str], walk: Walk) -> str:

@@ -86,13 +86,18 @@ class PowerShell(Scanner):
             is_block = self.sees("{")
             if is_block and words[:1] == ["if"] and words[-1] == UNKNOWN:  # it picks some items
                 self.scope.variables["_"] = self.scope.variables["psitem"] = UNKNOWN
+            if (splatted := self._splat()) is not None:
+                words += splatted.split(ITEM)
+                continue
             words.append(self._argument(is_expression))
             if is_block and not stdin and words[0].lower() in _KEYWORDS:
                 return words[-1]
             if is_block and called and len(words) == 1:
                 is_expression = True
         first = len(self.walk.commands)
-        if is_expression or not words or (words[0].lower() in _KEYWORDS and not stdin):
+        if len(words) == 3 and words[1] == "=":  # an entry of a table, which may be splatted
+            printed = f"-{words[0]}:{words[2]}"
+        elif is_expression or not words or (words[0].lower() in _KEYWORDS and not stdin):
             printed = _evaluate(words)
         else:
             if not cmdlets.is_cmdlet(words[0]):
@@ -101,6 +106,14 @@ class PowerShell(Scanner):
                 words = words[1:]
             printed = self.walk.run(cmdlets.canonical(words), self.scope, stdin)
         return self.walk.redirect(first, redirects, printed, self.scope)
+
+    def _splat(self) -> str | None:
+        start = self.at
+        if self.take("@") and (value := self.scope.variables.get(self.name().lower())) is not None:
+            self.walk.spend(1 + value.count(ITEM), len(value))
+            return value
+        self.at = start
+        return None
 
     def _argument(self, is_expression: bool) -> str:
         items = [self._token(is_expression)]
@@ -126,13 +139,6 @@ class PowerShell(Scanner):
         if self.take('@"'):
             text = self.through('\n"@').strip("\r\n")
             return PowerShell(text, self.walk, self.scope)._expandable("")
-        if self.sees("@") and self.text[self.at + 1 : self.at + 2].isalpha():  # splatting
-            start = self.at
-            self.at += 1
-            if (value := self.scope.variables.get(self.name().lower())) is not None:
-                self.walk.spend(0, len(value))
-                return value
-            self.at = start
         pieces = []
         while True:
             pieces.append(self.until(_BREAKS + "'\"`$({"))

@@ -101,7 +101,8 @@ def _is_shell_script(text: str) -> bool:
 def hand_over(command: Command, words: list[str], walk: Walk, inner: Scope) -> str:
     """Run the words at the end of a wrapper's arguments."""
     command.args = command.args[: len(command.args) - len(words)]
-    return walk.run(words[1:] if words[:1] == ["--"] else words, inner, command.stdin)
+    words = words[1:] if words[:1] == ["--"] else words
+    return walk.run(words, inner, command.stdin) if words else UNKNOWN
 
 
 def _prefix(command: Command, walk: Walk, scope: Scope) -> str | None:
@@ -149,6 +150,8 @@ def _runner(command: Command, walk: Walk, scope: Scope) -> str | None:
         after = Options(words[1:], valued, stop=1 + skipped)
         folders += after.values("--cwd --directory")
         words = after.operands[skipped:]
+        if command.name == "uv" and words[:1] == ["-"]:
+            return walk.run(["python", *words], inner, command.stdin)
         if command.name == "mise" and "--" in words:
             words = words[words.index("--") :]
     elif words[0] in ("rm", "remove", "add", "install", "patch", "link", "unlink", "test"):

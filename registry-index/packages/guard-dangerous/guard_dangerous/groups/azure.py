@@ -2,7 +2,9 @@
 
 from guard_dangerous.rule import Rule, names_scratch
 
-_ROUTINE = "find|list|show|tag|appsettings|config|extension|cache|firewall-rule|rule|message|entity"
+_ROUTINE = (
+    "find|list|show|exists|tag|appsettings|config|extension|cache|firewall-rule|rule|message|entity"
+)
 
 RULES = [
     Rule(

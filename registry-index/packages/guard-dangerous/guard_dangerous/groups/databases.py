@@ -40,7 +40,13 @@ def _names_real_data(command: Command, event: Event) -> bool:
 def _flushes(command: Command, event: Event) -> bool:
     lines = command.stdin.lower().splitlines()
     typed = any(line.split()[:1] in (["flushall"], ["flushdb"]) for line in lines)
-    return typed or fits(command, "* flushall|flushdb") or fits(command, "* eval *.call(?flush*")
+    every_key = "*" in command.args and fits(command, "* del|unlink")
+    return (
+        typed
+        or every_key
+        or fits(command, "* flushall|flushdb")
+        or fits(command, "* eval *.call(?flush*")
+    )
 
 
 def _deletes_index(command: Command, event: Event) -> bool:
@@ -62,7 +68,7 @@ RULES = [
         "databases.drop",
         "drops a database, or replaces its data",
         _BACK_UP,
-        "dropdb|pg_dropcluster",
+        "dropdb|pg_dropcluster|remove-dbadatabase",
         "pg_resetwal !-n",
         "pg_restore -c|--clean -d|--dbname",
         "mysqladmin|mariadb-admin drop",

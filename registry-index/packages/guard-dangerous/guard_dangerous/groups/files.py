@@ -25,13 +25,13 @@ _RC_FILES = word_list(
 def deleted(command: Command) -> tuple[list[str], bool]:
     """The arguments that a command deletes, and whether it goes into folders."""
     name, args = command.name, command.args
-    if name == "remove-item":
+    if name == "remove-item" and "/s" not in args:
         return _removed_items(command)
     if name == "[io.directory]::delete":
         return args[:1], "$true" in args
     if name == ".delete":
         return command.stdin.split(ITEM), "$true" in args
-    if name in ("rd", "rmdir", "del", "erase") and command.shell == "cmd":
+    if name in ("rd", "rmdir", "del", "erase", "remove-item") and command.shell != "bash":
         switches = [arg for arg in args if arg.startswith("/") and arg[2:3] in "/:"]
         return [arg for arg in args if arg not in switches[:9]], "/s" in "".join(switches).lower()
     if name == "robocopy":
