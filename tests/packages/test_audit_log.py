@@ -48,3 +48,8 @@ def test_a_call_without_a_result_is_reported_once_to_its_own_conversation(lab, p
     audit("sessionEnd")
     missing = [entry for entry in logged(lab) if entry["event"] == "noResult"]
     assert [entry["arguments"]["command"] for entry in missing] == ["refused"]
+
+
+def test_a_number_that_json_lacks_does_not_hide_the_call(lab, package):
+    package("audit-log")("preToolUse", tool="a-b", raw={"toolArgs": '{"amount": 1e999}'})
+    assert logged(lab)[0]["arguments"] == {"amount": "inf"}

@@ -8,8 +8,16 @@ from support.programs import program
 FOLDERS = sorted(PACKAGES.iterdir())
 
 
+def send(lab, python, event, **description):
+    payload = samples("copilot", event, str(lab.repo), **description)[0].payload
+    entry = [python, "-I", "-S", ".github/hookpm/hookpm-runtime/run.py", "copilot", event]
+    return lab.run(*entry, stdin=json.dumps(payload))
+
+
 def test_every_packages_own_cases_pass(lab):
-    lab.hookpm("test", PACKAGES)
+    lab.hookpm("test", PACKAGES, "--host", "copilot")
+    # Another host, which has other names for the tools that a rule names.
+    lab.hookpm("test", PACKAGES / "guard-limits", "--host", "claude", "-k", "over the limit")
 
 
 def test_every_module_imports_on_python_3_9(lab):
@@ -39,9 +47,22 @@ def test_a_whole_turn_runs_on_python_3_9(lab):
         ("postToolUseFailure", {"read": "b.py", "error": "timed out"}, ["You may retry"]),
         ("agentStop", {}, ["Checks are failing", "Not yet recorded"]),
     ]
-    entry = [program("python3.9"), "-I", "-S", ".github/hookpm/hookpm-runtime/run.py", "copilot"]
     for event, description, expected in turn:
-        payload = samples("copilot", event, str(lab.repo), **description)[0].payload
-        done = lab.run(*entry, event, stdin=json.dumps(payload))
+        done = send(lab, program("python3.9"), event, **description)
         assert not done.stderr and "failed with" not in done.stdout
         assert all(part in done.stdout for part in expected), done.stdout
+
+
+def test_an_ordinary_call_imports_nothing_dear(lab):
+    install(lab, "baseline", "guard-limits", "failure-hints", "commit-reminder")
+    events = ("preToolUse", "postToolUse")
+    hooks = "".join(
+        f'[[hooks]]\nid = "{e}"\nevent = "{e}"\nhandler = "probe:run"\n' for e in events
+    )
+    probe = "import sys\ndef run(event):\n    event.after(lambda answer: print(*sys.modules))\n"
+    manifest = f'[package]\nname = "probe"\nversion = "1"\n{hooks}'
+    lab.install_local("probe", {"hook.toml": manifest, "probe.py": probe})
+    for event in events:
+        imported = send(lab, "python", event, command="ls -l", result="a.py").stderr.split()
+        assert any(name.endswith(".guard_secrets") for name in imported)
+        assert not {*imported} & {"re", "json", "typing", "pathlib", "subprocess", "datetime"}

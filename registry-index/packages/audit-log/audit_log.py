@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 import zlib
@@ -10,7 +9,7 @@ import zlib
 from hookkit import secrets
 from hookkit.locking import FolderLock
 
-from hookpm_runtime import Answer, Event
+from hookpm_runtime import Answer, Event, quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ def _entry(event: Event, answer: Answer | None) -> Entry:
     if event.tool:
         arguments = _clean(event, event.args)
         # Hosts send no id that pairs a call with its result.
-        call = f"{zlib.crc32(json.dumps([event.tool, arguments], sort_keys=True).encode()):08x}"
+        call = f"{zlib.crc32(quick_json.dumps([event.tool, arguments]).encode()):08x}"
         entry.update(tool=event.tool, call=call, cwd=event.cwd)
         if event.paths:
             entry["paths"] = _clean(event, event.paths)
@@ -65,14 +64,15 @@ def _clean(event: Event, data: object) -> object:
 
     def copy(value: object, key: str) -> object:
         if isinstance(value, dict):
-            names = zip(value, allowance)
+            names = zip(sorted(value), allowance)
             return {secrets.mask(name, limit=100): copy(value[name], name) for name, _ in names}
         if isinstance(value, list):
             return [copy(item, key) for item, _ in zip(value, allowance)]
         if isinstance(value, str):
             more = f"[{len(value) - limit} more characters]" if len(value) > limit else ""
             return secrets.mask(value, key=key[-100:], eager=True, limit=limit) + more
-        return value
+        is_finite = not isinstance(value, float) or value - value == 0
+        return value if is_finite else str(value)  # JSON has no NaN or infinity
 
     return copy(data, "")
 
@@ -82,7 +82,7 @@ def _write(event: Event, entry: Entry) -> None:
     path = os.path.join(folder, "audit.jsonl")
     with FolderLock(folder):
         earlier = _calls_without_result(path, entry) if event.name in TURN_ENDS else []
-        lines = "".join(json.dumps(each) + "\n" for each in (*earlier, entry))
+        lines = "".join(quick_json.dumps(each) + "\n" for each in (*earlier, entry))
         if os.path.exists(path) and os.path.getsize(path) >= event.config["rotate-megabytes"] * 1e6:
             _rotate(path, event.config["keep-files"])
         with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -109,10 +109,10 @@ def _rotate(path: str, keep: int) -> None:
 def _calls_without_result(path: str, end: Entry) -> list[Entry]:
     """A refusal by the user, or by a hook in another process, shows only as a missing result."""
     waiting: dict[str, list[Entry]] = {}
-    session = json.dumps({"session": end["session"]})[1:-1].encode()
+    session = quick_json.dumps({"session": end["session"]})[1:-1].encode()
     for line in _last_lines(path):
         try:
-            entry = json.loads(line) if session in line else None
+            entry = quick_json.loads(line) if session in line else None
         except ValueError:  # cut by the look-back, or by a full disk
             continue
         if entry is None or entry["session"] != end["session"]:

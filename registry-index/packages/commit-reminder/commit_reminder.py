@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 
 from hookkit import secrets
@@ -85,6 +84,8 @@ def _folder_committed(command: Command) -> str | None:
 
 def _commits(event: Event, committers: list[Command]) -> dict[str, str]:
     """Subjects by short id. A `git commit` that a git hook refused gives none."""
+    import re
+
     found = re.findall(SUMMARY, event.result)[-MAX_COMMITS:]
     if not found and "to commit" not in event.result:  # as in "nothing to commit"
         found = _quiet_commit(event, _folder_committed(committers[-1]) or event.cwd)
@@ -93,6 +94,8 @@ def _commits(event: Event, committers: list[Command]) -> dict[str, str]:
 
 def _quiet_commit(event: Event, folder: str) -> list[tuple[str, str]]:
     """With -q, or its output cut off, a commit shows only in the repository."""
+    import re
+
     from hookkit.process import git
 
     if not os.path.isdir(folder) or failed_command(event):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 import zlib
 
@@ -109,6 +108,8 @@ def errored(event: Event) -> Answer | None:
 
 
 def _advise(event: Event, error: str, built_in: list[dict[str, Any]]) -> Answer | None:
+    import re
+
     for position, hint in enumerate(event.config["hints"], 1):
         if problem := table_problem(hint, HINT, "hint"):
             raise ValueError(f"hint {position} in the configuration {problem}")

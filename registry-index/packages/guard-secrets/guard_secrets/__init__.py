@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from hookkit import secrets
 from hookkit.spans import MARK, Span, masked, merged
@@ -34,6 +33,8 @@ def mask(event: Event) -> Answer | None:
 def _find(event: Event, text: str, key: str = "") -> list[Span]:
     spans = secrets.find(text, key=key)
     for kind, pattern in event.config["patterns"].items():
+        import re
+
         spans = merged(spans + [(*m.span(), kind) for m in re.finditer(pattern, text) if m[0]])
     allowed = event.config["allow-values"]
     return [(a, b, kind) for a, b, kind in spans if not any(part in text[a:b] for part in allowed)]

@@ -1,18 +1,18 @@
 """Find credentials in text.
 
-This runs on every tool call, so a pattern is compiled only once a substring test says that it may
-match. Each starts with a literal and is bounded, which keeps the scan linear.
+This runs on every tool call, so `re` is imported, and a pattern compiled, only once a substring
+test says that it may match. Each starts with a literal and is bounded, which keeps the scan
+linear.
 """
 
 from __future__ import annotations
-
-import re
 
 from hookkit.spans import Span, masked, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from re import Match
 
 LONGEST = 16_384  # of any one credential
 _BASE62 = "[A-Za-z0-9]"
@@ -96,7 +96,9 @@ def mask(text: str, *, key: str = "", eager: bool = False, limit: int | None = N
     return masked(text[:limit], find(searched, key=key, eager=eager))
 
 
-def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
+def _matches(pattern: str, text: str) -> Iterator[Match[str]]:
+    import re
+
     return re.finditer(pattern, text, re.ASCII)
 
 

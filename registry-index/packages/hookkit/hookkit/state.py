@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import zlib
 
 from hookkit.locking import FolderLock
+from hookpm_runtime import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Conversation:
         try:
             with open(self._path, encoding="utf-8") as file:
                 self._saved = file.read()
-            self._state: dict[str, Any] = json.loads(self._saved)
+            self._state: dict[str, Any] = quick_json.loads(self._saved)
         except (OSError, ValueError):  # absent, or cut short by a crash
             self._saved, self._state = "{}", {}
         except BaseException:  # such as the runtime's timeout, which a server outlives
@@ -52,7 +52,7 @@ class Conversation:
             self._lock.__exit__()
 
     def _save(self) -> None:
-        text = json.dumps(self._state)
+        text = quick_json.dumps(self._state)
         if text == self._saved:
             return
         if not self._state:

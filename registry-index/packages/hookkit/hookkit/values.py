@@ -19,19 +19,8 @@ def name_matches(name: str, patterns: str | list[str]) -> bool:
 
 
 def tool_matches(event: Event, patterns: str | list[str]) -> bool:
-    """Like `name_matches`, but any host's spelling of an MCP tool's name fits on every host."""
-    if name_matches(event.tool, patterns):
-        return True
-    listed = [patterns] if isinstance(patterns, str) else patterns
-    return event.kind == "mcp" and name_matches(_mcp_name(event.tool), list(map(_mcp_name, listed)))
-
-
-def _mcp_name(name: object) -> str:
-    """server-tool, mcp__server__tool, mcp_server_tool and MCP:server:tool give server_tool."""
-    text = str(name).lower()
-    for separator in ("__", "-", ":", "/"):
-        text = text.replace(separator, "_")
-    return text.removeprefix("mcp_")
+    """By the host's name for the tool or by Copilot's, so that one setting serves every host."""
+    return any(name_matches(name, patterns) for name in event.tool_names)
 
 
 def failed_command(event: Event) -> bool:
