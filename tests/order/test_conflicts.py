@@ -93,7 +93,7 @@ def test_a_package_in_two_scopes_is_a_duplicate_with_a_way_out(lab):
     conflicts = lab.json("order", "--check", code=1)["conflicts"]
     assert {conflict["id"] for conflict in conflicts} == {"duplicate:guard-dangerous"}
 
-    lab.hookpm(*conflicts[0]["remedy"].partition("hookpm ")[2].split())
+    lab.hookpm(*conflicts[0]["remedy"].split("`")[1].split()[1:])
 
     lab.hookpm("order", "--check")
 

@@ -61,7 +61,7 @@ def test_each_hook_that_will_not_run_has_its_reason(lab):
         "case.JSON": hook_file(entry("case")),
         "event.json": hook_file(entry("event"), event="preTool"),
         "os.json": hook_file({"powershell": "os"}),
-        "url.json": hook_file({"type": "http", "url": "http://example.test/"}),
+        "url.json": hook_file({"type": "http", "url": "http://me:secret@example.test/?key=secret"}),
         "broken.json": "{",
     }
     write(lab.repo / ".github/hooks", files)
@@ -78,7 +78,7 @@ def test_each_hook_that_will_not_run_has_its_reason(lab):
         "case": "lower-case",
         "event": "not an event",
         "os": "no command for Linux",
-        "http://example.test/": "https://",
+        "http://***@example.test/?***": "https://",
     }
     found = reasons(report)
     assert found.keys() == expected.keys()

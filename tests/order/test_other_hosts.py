@@ -10,7 +10,7 @@ from hookpm.hosts.syntax.codex import SYNTAX
 from support.agents import AGENTS
 from support.hook_files import grouped, logged, logs, says
 from support.lab import shell_package, write
-from support.private_etc import PrivateEtc
+from support.private_etc import PrivateEtc, needs_root
 
 # The event before a tool, the policy file below /etc, the file of a project or user, the shell.
 HOSTS = {
@@ -30,6 +30,7 @@ def approvals(*files):
     )
 
 
+@needs_root
 @pytest.mark.parametrize("host", HOSTS)
 def test_order_and_run_agree_with_the_host(lab, host):
     etc, agent = PrivateEtc(lab), AGENTS[host]
@@ -59,6 +60,7 @@ def test_order_and_run_agree_with_the_host(lab, host):
     assert not (lab.repo / "ran").exists()
 
 
+@needs_root
 @pytest.mark.parametrize(
     ("host", "file", "text"),
     [
@@ -81,6 +83,7 @@ def test_r36_each_hosts_policy_switch_is_named(lab, host, file, text):
     }
 
 
+@needs_root
 @pytest.mark.parametrize("host", [*HOSTS, "cursor"])
 def test_a_rewrite_is_refused_under_each_hosts_policy_hook(lab, host):
     etc = PrivateEtc(lab)

@@ -1,5 +1,4 @@
 import json
-import os
 import stat
 
 import pytest
@@ -9,7 +8,7 @@ from hookpm.formats import policy_toml
 from support import copilot
 from support.hook_files import DENY, entry, hook_file, logged, logs, says
 from support.lab import GIT_URL, HOOKPM, shell_package, snapshot, write
-from support.private_etc import PrivateEtc
+from support.private_etc import PrivateEtc, needs_root
 
 POLICY_FILE = "/etc/github-copilot/policy.d/guard.json"
 FORBIDDEN = says({"modifiedArgs": {"command": "touch forbidden", "description": "x"}})
@@ -182,6 +181,15 @@ def test_every_step_towards_the_rules_is_allowed_and_none_away_from_them(lab, et
     assert "warning" not in etc.hookpm("install", other, "--yes").stderr
 
 
+def test_a_required_package_from_a_forbidden_source_can_be_replaced(lab, etc):
+    lab.hookpm("install", package(lab, "guard-dangerous"), "--yes")
+    rules(etc, 'allow-registries = ["builtin"]\nrequire = { guard-dangerous = "*" }')
+    etc.hookpm("uninstall", "guard-dangerous")
+    etc.hookpm("install", "guard-dangerous")
+    etc.hookpm("uninstall", "guard-dangerous", code=1)
+
+
+@needs_root
 @pytest.mark.parametrize("umask", ["000", "077"])
 def test_policy_hooks_are_roots_alone_and_run_nothing_of_a_users(lab, etc, umask):
     etc.write({f"sources/a/{n}": t for n, t in shell_package("a", script="cat >/dev/null").items()})
@@ -190,7 +198,7 @@ def test_policy_hooks_are_roots_alone_and_run_nothing_of_a_users(lab, etc, umask
 
     for path in etc.folder.rglob("*"):
         status = path.lstat()
-        assert (status.st_uid, path.is_symlink()) == (os.geteuid(), False)
+        assert (status.st_uid, path.is_symlink()) == (0, False)
         assert stat.S_IMODE(status.st_mode) in (0o644, 0o755), path
     written = json.loads((etc.folder / "github-copilot/policy.d/hookpm.json").read_text())
     assert written.keys() == {"version", "hooks"}

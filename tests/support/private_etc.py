@@ -4,6 +4,8 @@ import functools
 import os
 import subprocess
 
+import pytest
+
 from support.lab import HOOKPM, write
 from support.programs import missing, program
 
@@ -11,6 +13,8 @@ from support.programs import missing, program
 OVERLAY = (
     'mount -t overlay etc -o "lowerdir=/etc,upperdir=$1,workdir=$2" /etc && shift 2 && exec "$@"'
 )
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root sees / as root's in a mount")
 
 
 @functools.cache

@@ -131,7 +131,7 @@ def _show_hook(hook: "Found", mark: str) -> None:
     output.say(f"{mark:>7} {title}{details if fits else ''}")
     if not fits:
         output.say(" " * 6 + details)
-    if hook.id and hook.command:
+    if hook.id and hook.command and "handler" not in hook.step:
         output.say(" " * 8 + clipped(hook.command, 8))
 
 
@@ -143,7 +143,10 @@ def _show_findings(result: "Report") -> None:
         output.say(f"\n{state} on {conflict.hook.event}: {conflict.code}", colour, bold=True)
         wrapped(conflict.message, 2)
         if not conflict.accepted:
-            wrapped(f"{conflict.remedy} {acceptance(conflict, result.may_accept)}", 2, "cyan")
+            how, _, line = acceptance(conflict, result.may_accept).partition("\n")
+            wrapped(f"{conflict.remedy} {how}", 2, "cyan")
+            if line:
+                output.say(f"    {line}")
     for problem in result.problems:
         place = problem.file + (f":{problem.line}" if problem.line else "")
         output.say(f"\n{place}: {problem.code}", "red", bold=True)

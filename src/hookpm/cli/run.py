@@ -12,7 +12,7 @@ from hookpm.cli.order import Host, clipped, describe, wrapped
 
 if TYPE_CHECKING:
     from hookpm.hosts.rules.values import Verdict
-    from hookpm.operations.run import Firing, Ran
+    from hookpm.operations.run import Firing, Ran, Start
 
 SHOWN_LINES = 10  # of one answer or stderr; --json has all
 _OUTCOMES = {
@@ -69,11 +69,15 @@ def run(
         payload = sys.stdin.buffer.read() if piped else b""
     firing = prepare(survey(Path.cwd(), host), event, payload, shortcuts)
     _announce(firing, dry_run, err=as_json or not dry_run)
-    ran = []
-    for each in () if dry_run else firing.run():
-        ran.append(each)
+    ran: list[Ran] = []
+    results = firing.run()
+    for n, start in enumerate(() if dry_run else firing.starts, 1):
+        with output.progress(f"Waiting for {start.hooks[0].name}"):
+            each = next(results, None)
+        if each:
+            ran.append(each)
         if not as_json:
-            _show(len(ran), each)
+            _show(n, start, each)
     if as_json:
         _emit(firing, ran, dry_run)
     elif not dry_run:
@@ -101,7 +105,7 @@ def _announce(firing: "Firing", dry_run: bool, *, err: bool) -> None:
     for n, start in enumerate(firing.starts, 1):
         output.say(f"{n:>3}. {start.hooks[0].scope}: {start.hooks[0].file}", "cyan", err=err)
         for hook in start.hooks:
-            wrapped(f"{hook.id}: {hook.command}" if hook.id else hook.command, 5, err=err)
+            wrapped(f"{hook.id} ({hook.command})" if hook.id else hook.command, 5, err=err)
     for hook in firing.left_out:
         reason = hook.skipped.reason if hook.skipped else "It needs the agent itself."
         wrapped(f"Not run: {hook.name}. {reason}", 2, "yellow", err=err)
@@ -109,12 +113,16 @@ def _announce(firing: "Firing", dry_run: bool, *, err: bool) -> None:
         output.say(err=err)
 
 
-def _show(n: int, ran: "Ran") -> None:
+def _show(n: int, start: "Start", ran: "Ran | None") -> None:
     from hookpm.operations.run import progress_lines
 
-    first, reply = ran.start.hooks[0], ran.reply
+    first = start.hooks[0]
+    title = "hookpm's runtime" if first.in_runtime else first.id or first.command
+    if ran is None:
+        output.say(f"{n:>3}. {clipped(title, 20)}  [not reached]")
+        return
+    reply = ran.reply
     status = "no answer" if reply.code is None else f"exit {reply.code}"
-    title = "hookpm's runtime" if first.in_runtime and ran.steps else first.id or first.command
     facts = f"  [{ran.seconds * 1e3:.0f} ms, {status}]"
     output.say(f"{n:>3}. {clipped(title, 5 + len(facts))}{facts}", bold=True)
     for step in ran.steps:
@@ -155,10 +163,6 @@ def _part(label: str, text: str, indent: int, colour: str | None = None) -> None
 
 
 def _conclude(firing: "Firing", ran: list["Ran"]) -> None:
-    for n, start in enumerate(firing.starts[len(ran) :], len(ran) + 1):
-        output.say(
-            f"{n:>3}. {clipped(start.hooks[0].id or start.hooks[0].command, 20)}  [not reached]"
-        )
     outcome = firing.outcome
     words, colour = _OUTCOMES.get(outcome.fields()["decision"], ("retried", None))
     output.say("\n" * bool(ran) + f"Outcome: {words}", colour, bold=True)

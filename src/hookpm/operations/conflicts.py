@@ -204,7 +204,7 @@ def _duplicates(survey: Survey, tools: Tools, hooks: dict[Found, Conduct]) -> It
                 message = f"{hook.name} is the same hook as {first.name}, so it runs twice."
                 remedy = "Remove one of the two."
                 if hook.id and "user" in (hook.scope, first.scope):
-                    remedy = f"Keep one copy: hookpm uninstall --user {hook.package}"
+                    remedy = f"Keep one copy, as with `hookpm uninstall --user {hook.package}`."
                 yield Conflict("duplicate", hook, first, message, remedy)
             earlier.add(hook)
 

@@ -24,6 +24,7 @@ from hookpm_runtime.translate import calls_for
 _RUNTIME_CALL = re.compile(
     rf"""(?:\$run|\$hookpm|run\.py)["']* ({"|".join(NAMES)}) \w+((?: [\w.-]+:[\w.-]+)*)"""
 )
+_URL_SECRETS = re.compile(r"(?<=://)[^/]*(?=@)|(?<=\?).+")
 _ANY_PATCH = "*** Begin Patch\n*** Add File: a\n*** Update File: b\n*** End Patch\n"
 
 
@@ -100,6 +101,8 @@ class Survey:
             or self.rules.command(self.machine, entry)
             or ""
         )
+        if entry.type == "http":
+            command = _URL_SECRETS.sub("***", command)
         plain = Found(registered, command, self.rules.seconds(entry), registered.skipped)
         plain.folder = source.plugin_root
         call = _RUNTIME_CALL.search(command) if RUNTIME in command else None

@@ -21,8 +21,11 @@ class ThisMachine:
         self.env: Mapping[str, str] = os.environ
         self.cloud = cloud
 
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path)
+
     def read(self, path: Path) -> bytes | None:
-        if not os.path.isfile(path):  # opening a pipe would wait for ever
+        if not self.is_file(path):  # opening a pipe would wait for ever
             return None
         try:
             with path.open("rb") as file:

@@ -1,5 +1,6 @@
 """What runs, in which order, and what stands in its way."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,7 +73,7 @@ def problems(cwd: Path, host: str = "copilot") -> list[Problem]:
             problem = Problem("warning", skip.code, hook.file, message, skip.remedy)
             found.append(replace(problem, severity="error") if denies else problem)
     for conflict in (conflict for conflict in result.conflicts if not conflict.accepted):
-        remedy = f"{conflict.remedy} {acceptance(conflict, result.may_accept)}".strip()
+        remedy = " ".join([conflict.remedy, *acceptance(conflict, result.may_accept).splitlines()])
         hook, grave = conflict.hook, conflict.code == conflicts.POLICY_REWRITE
         found.append(
             Problem(
@@ -92,9 +93,13 @@ def acceptance(conflict: Conflict, may_accept: bool) -> str:
     if not may_accept:
         return ""
     if conflict.code == conflicts.POLICY_REWRITE and conflict.hook.id:
-        where = f"[hooks.{conflict.hook.package}]"
-        return f"To accept it, set accept-policy-conflict = true under {where} in hookpm.toml."
-    return f'To accept it, put accept-conflicts = ["{conflict.id}"] at the top of hookpm.toml.'
+        where, line = f"under [hooks.{conflict.hook.package}] in", "accept-policy-conflict = true"
+    else:
+        where, line = "at the top of", f"accept-conflicts = [{json.dumps(conflict.id)}]"
+    kind = conflict.hook.scope
+    scope = scopes.policy() if kind == "policy" else scopes.user()
+    owner = "hookpm.toml" if kind == "repository" else label(scope, scope.manifest)
+    return f"If it is meant, write {where} {owner}:\n{line}"
 
 
 def event_named(survey: Survey, typed: str) -> str:

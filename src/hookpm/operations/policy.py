@@ -7,6 +7,7 @@ nothing. So there is always a way, step by step, to a state that keeps them all.
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,16 +49,11 @@ def ban_reason(scope: Scope) -> Callable[[str, str], str]:
 
 def check_sources(scope: Scope, manifest: Manifest) -> None:
     """Refuse, before anything is fetched, a source that may not be used."""
-    if scope.kind == "policy":
-        found, breaches = _exposed_sources(scope, manifest), _exposed_sources
-    else:
-        rules = read()
-        breaches = lambda scope, manifest: _source_breaches(rules, scope, manifest)  # noqa: E731
-        found = breaches(scope, manifest)
-    if found:
+    find = _exposed_sources if scope.kind == "policy" else partial(_source_breaches, read())
+    if found := find(scope, manifest):
         old = read_manifest(scope)
         idle = manifest == old or bool(manifest.hooks.keys() - old.hooks.keys())
-        _judge(breaches(scope, old), found, needs_progress=idle)
+        _judge(find(scope, old), found, needs_progress=idle)
 
 
 def check(
@@ -112,11 +108,17 @@ def breaches(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> lis
                 remedy = f"Choose another version: hookpm install{flag} '{name}!={release.version}'"
             message = f"{name} {release.version} is banned by {_rule(rules, 'ban', name)}."
             found.append(Breach(("ban", name, release.version), message, remedy))
+    # A copy that breaks another rule meets no requirement, and so it can be uninstalled.
+    unfit = {breach.key[1] for breach in found}
+    fit = {name: release for name, release in lock.items() if name not in unfit}
     for name, wanted in rules.require.items():
-        if not _provides(manifest, lock, name, wanted) and not _provided_above(scope, name, wanted):
+        provided = _provides(manifest, fit, name, wanted) and unfit.isdisjoint(
+            closure([name], lock)
+        )
+        if not provided and not _provided_above(scope, name, wanted):
             message = f"{name} must be installed and enabled: {_rule(rules, 'require', name)}."
             remedy = f"Run: hookpm install{flag} '{name}{_range(wanted)}'"
-            if name in lock and satisfies(lock[name].version, wanted):
+            if name in fit and satisfies(lock[name].version, wanted):
                 remedy = f"Keep all of it enabled: hookpm enable{flag} {name}"
             found.append(Breach(("require", name), message, remedy))
     return found
@@ -188,7 +190,11 @@ def _locations(
         source, registry = release.source, manifest.registries.get(release.source.registry or "")
         where = source.git or source.path or (registry and registry.index) or source.index
         if where:
-            uses.append((name, where, f"hookpm uninstall{flag} {name}"))
+            places = (
+                where,
+                registry.git if registry else None,
+            )  # a marketplace can point elsewhere
+            uses += [(name, place, f"hookpm uninstall{flag} {name}") for place in places]
         elif name != RUNTIME:
             yield name, BUILTIN, False, f"hookpm uninstall{flag} {name}"
     for who, where, drop in uses:

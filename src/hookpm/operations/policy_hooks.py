@@ -24,6 +24,9 @@ class _Planned(ThisMachine):
         super().__init__(cwd)
         self.files, self.hook_file = files, hook_file
 
+    def is_file(self, path: Path) -> bool:
+        return self.files[path] is not None if path in self.files else super().is_file(path)
+
     def read(self, path: Path) -> bytes | None:
         return self.files[path] if path in self.files else super().read(path)
 

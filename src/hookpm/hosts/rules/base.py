@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hookpm.formats import hook_file, json_text
-from hookpm.formats.hook_file import Entry, Syntax
+from hookpm.formats.hook_file import Entry, HookFile, Syntax
 from hookpm.hosts.rules.values import (
     Heard,
     Launch,
@@ -16,6 +16,7 @@ from hookpm.hosts.rules.values import (
     Skip,
     Verdict,
 )
+from hookpm.model import Problem
 from hookpm_runtime import Answer, dialects
 from hookpm_runtime.dialects.base import Dialect, json_object
 from hookpm_runtime.dialects.claude import specific_output
@@ -148,6 +149,11 @@ def load(
     """The file at `path`, if there is one."""
     if (data := machine.read(path)) is not None:
         yield Loaded(path, scope, kind, hook_file.parse(data, machine.label(path), syntax), **more)
+    elif machine.is_file(path):
+        parsed, message = HookFile(machine.label(path), syntax), "You cannot read the file."
+        remedy = "The host runs with your rights: make the file readable."
+        parsed.void = Problem("error", "unreadable", parsed.file, message, remedy)
+        yield Loaded(path, scope, kind, parsed, **more)
 
 
 def settings(machine: Machine, path: Path) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Copilot starts hooks one after another, and each sees the rewrites of those before it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from hookpm.formats import copilot_syntax, matchers
 from hookpm.formats.hook_file import Entry
@@ -27,7 +28,6 @@ DENYING = ("preToolUse", "permissionRequest")  # where a hook that fails denies 
 # Where answers are merged key by key, so that a later "allow" cancels a refusal.
 MERGED = ("permissionRequest", "userPromptSubmitted", "agentStop", "subagentStop")
 _NEED_TYPE = ("PreToolUse", "PostToolUse")
-_LOOPBACK = re.compile(r"https?://(localhost|127(\.\d+){3}|\[::1\])([:/]|$)", re.IGNORECASE)
 
 
 class Copilot(Rules):
@@ -212,15 +212,22 @@ def _nested(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _url_skip(machine: Machine, entry: Entry) -> Skip | None:
-    url = entry.text("url") or ""
-    if _LOOPBACK.match(url):
-        if machine.env.get("COPILOT_HOOK_ALLOW_LOCALHOST") == "1" and not machine.cloud:
-            return None
-        remedy = "Start Copilot with COPILOT_HOOK_ALLOW_LOCALHOST=1."
-        return Skip("url", "Copilot does not call this machine's own addresses.", remedy)
-    if url.lower().startswith("https://"):
+    url, env = entry.text("url") or "", {} if machine.cloud else machine.env
+    try:
+        host = urlsplit(url).hostname or ""
+        address = ip_address("127.0.0.1" if host == "localhost" else host)
+    except ValueError:
+        address = None
+    if address and address.is_loopback and env.get("COPILOT_HOOK_ALLOW_LOCALHOST") == "1":
         return None
-    return Skip("url", "Copilot calls only https:// addresses.", "Use https://.")
+    if address and not address.is_global:
+        remedy = "For localhost, start Copilot with COPILOT_HOOK_ALLOW_LOCALHOST=1."
+        return Skip("url", "Copilot calls no loopback or private address.", remedy)
+    decides = entry.event in (*DENYING, "preMcpToolCall")
+    decides = decides and env.get("COPILOT_HOOK_ALLOW_HTTP_AUTH_HOOKS") != "1"
+    if url.lower().startswith("http://") and (decides or entry.raw.get("allowedEnvVars")):
+        return Skip("url", "Copilot needs https:// for this hook.", "Change the address.")
+    return None
 
 
 RULES = Copilot()

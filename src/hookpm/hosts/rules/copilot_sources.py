@@ -148,7 +148,10 @@ def _plugins(machine: Machine) -> Iterator[Loaded]:
 def _plugin_files(machine: Machine, root: Path) -> Iterator[Loaded]:
     names = (*layouts.COPILOT_MANIFESTS, layouts.CLAUDE_MANIFEST)
     path = next((root / name for name in names if machine.read(root / name) is not None), None)
-    hooks: Any = settings(machine, path).get("hooks") if path else None
+    manifest = settings(machine, path) if path else {}
+    hooks: Any = manifest.get("hooks")
+    if "agent-plugins.org" in str(manifest.get("$schema")):
+        hooks = f"com.github.copilot/{layouts.PLUGIN_HOOKS}"
     if path and isinstance(hooks, dict):
         parsed = hook_file.parse_value({"hooks": hooks}, machine.label(path), PLUGIN)
         yield Loaded(path, "plugin", "manifest", parsed)

@@ -19,6 +19,8 @@ class Machine(Protocol):
     env: Mapping[str, str]
     cloud: bool  # stands for a cloud agent's machine, which has only the repository
 
+    def is_file(self, path: Path) -> bool: ...
+
     def read(self, path: Path) -> bytes | None:
         """None if there is no such file, or it cannot be read."""
 
