@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from hookpm import apply, order, plan
 from hookpm.errors import HookpmError
@@ -46,7 +47,7 @@ class Proposal:
     named: Sequence[str]  # the packages of the SPECs
     warnings: Sequence[str]
 
-    @property
+    @cached_property
     def arriving(self) -> list[Loaded]:
         """The packages whose version or code is not in the present lock."""
         lock = self.project.lock
