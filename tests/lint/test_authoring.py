@@ -142,9 +142,18 @@ def test_a_raw_payload_is_sent_as_it_is(lab):
         (case(comand="x"), "Did you mean 'command'"),
         (case(edit="a"), "cannot stand beside command"),
         (case() + 'files = { "../a" = "" }', "cannot hold '../a'"),
+        (case(command="", tool="x") + "args = { day = 2027-01-02 }", "free of dates"),
         (case() + "config = { mode = 1 }", "case[1].config.mode is not a config key"),
     ],
 )
 def test_a_bad_case_is_named(lab, cases, message):
     write(lab.repo / "p", {**handler("pass"), "cases.toml": cases})
     assert message in lab.hookpm("test", "p", code=1).stderr
+
+
+def test_a_case_can_be_kept_to_some_hosts(lab):
+    files = {
+        **handler("return deny(event.host)"),
+        "cases.toml": case(hosts=["codex"], contains="codex"),
+    }
+    assert result(lab, files, code=0)["forms"] == ["Codex"]

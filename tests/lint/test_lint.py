@@ -145,6 +145,11 @@ def test_broken_json_is_named_by_its_cause(lint, text, cause, line):
     assert problem.line == line
 
 
+def test_r16_a_bom_is_reported_even_where_the_host_reads_past_it(lint):
+    assert codes(lint({CLAUDE: f"\ufeff{nested()}"}, "claude")) == ["warning bom"]
+    assert codes(lint({}, "copilot")) == ["error bom"]
+
+
 def test_host_judges_a_shared_file_as_that_host_does(lint):
     files = {CLAUDE: nested(matcher="")}
     assert codes(lint(files, "copilot")) == ["error bad-matcher"]

@@ -8,7 +8,7 @@ from typing import Any
 from hookpm.errors import did_you_mean
 from hookpm.formats.hook_toml import value_problem
 from hookpm.formats.tables import Table, load_toml
-from hookpm.model import HOSTS, Package, Tree
+from hookpm.model import HOSTS, Option, Package, Tree
 from hookpm_runtime.names import CLAUDE_TWINS, EVENTS, TOOL_EVENTS
 
 FILE = "cases.toml"
@@ -66,6 +66,9 @@ def _case(table: Table, package: Package) -> Case:
         key: table.require(key, kind) for key, kind in _INPUTS.items() if key in table.values
     }
     _check_inputs(table, inputs, event)
+    for key in ("args", "payload"):
+        if problem := value_problem(Option({}), table.values.get(key, {})):
+            raise table.error(key, "is not a JSON object", f"It must be {problem}.")
     return Case(
         name=table.require("name", str),
         event=event,

@@ -11,7 +11,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def files(folder: Path, *, shell: bool) -> dict[str, File]:
-    name = folder.name
+    name = os.path.basename(os.path.abspath(folder))
     if not NAME.fullmatch(name):
         example = f", such as '{slug(name)}'" if slug(name) else ""
         hint = f"Use up to 64 lower-case letters, digits and hyphens{example}."

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 
 from hookpm.formats.hook_file import Entry
 from hookpm.hosts.checks.base import Checks
+from hookpm.hosts.rules.base import toml_settings
 from hookpm.hosts.rules.values import Loaded, Machine
 from hookpm.hosts.syntax.codex import SYNTAX
 from hookpm.model import Problem
@@ -101,10 +101,7 @@ def approval_hash(entry: Entry) -> str:
 
 def _config(machine: Machine) -> Mapping[str, Any]:
     folder = Path(machine.env.get("CODEX_HOME") or machine.home / ".codex")
-    try:
-        return tomllib.loads((machine.read(folder / "config.toml") or b"").decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return {}
+    return toml_settings(machine, folder / "config.toml")
 
 
 def _table(value: Any, *keys: str) -> Mapping[str, Any]:

@@ -1,5 +1,6 @@
 """What most hosts do. A host's own module overrides what it does differently."""
 
+import tomllib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -163,6 +164,13 @@ def settings(machine: Machine, path: Path) -> dict[str, Any]:
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def toml_settings(machine: Machine, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads((machine.read(path) or b"").decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def last_set(sources: Sequence[Loaded], *keys: str) -> tuple[Any, str]:

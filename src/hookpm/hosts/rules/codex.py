@@ -1,15 +1,13 @@
 """Codex runs all hooks at once, and of the user's and the project's only those approved."""
 
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from hookpm.formats import hook_file
 from hookpm.formats.hook_file import Entry
 from hookpm.hosts.checks.codex import why_skipped
 from hookpm.hosts.codex import HOST
-from hookpm.hosts.rules.base import managed_only, switched_off
+from hookpm.hosts.rules.base import managed_only, switched_off, toml_settings
 from hookpm.hosts.rules.shared import SharedRules
 from hookpm.hosts.rules.values import Loaded, Machine, Skip
 from hookpm.hosts.syntax.codex import SYNTAX
@@ -36,11 +34,13 @@ class Codex(SharedRules):
             yield from _inline(machine, folder / "config.toml", scope)
 
     def silenced(self, machine: Machine, scope: str) -> Skip | None:
-        if scope != "policy" and _toml(machine, REQUIREMENTS).get("allow_managed_hooks_only"):
+        if scope != "policy" and toml_settings(machine, REQUIREMENTS).get(
+            "allow_managed_hooks_only"
+        ):
             return managed_only("allow_managed_hooks_only", str(REQUIREMENTS))
         configs = [folder / "config.toml" for folder, _ in self._folders(machine)]
         for path in (REQUIREMENTS, *reversed(configs)):
-            features = _toml(machine, path).get("features")
+            features = toml_settings(machine, path).get("features")
             if isinstance(features, dict) and "hooks" in features:
                 off = switched_off("[features] hooks = false", machine.label(path))
                 return None if features["hooks"] else off
@@ -60,15 +60,8 @@ class Codex(SharedRules):
         return own or entry.text("command")
 
 
-def _toml(machine: Machine, path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads((machine.read(path) or b"").decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return {}
-
-
 def _inline(machine: Machine, path: Path, scope: str) -> Iterator[Loaded]:
-    table = _toml(machine, path).get("hooks")
+    table = toml_settings(machine, path).get("hooks")
     if isinstance(table, dict) and (events := {k: table[k] for k in table if k in SYNTAX.events}):
         parsed = hook_file.parse_value({"hooks": events}, machine.label(path), SYNTAX)
         yield Loaded(path, scope, "toml", parsed)

@@ -67,6 +67,14 @@ class FileCheck:
         mends = edits.for_problems(parsed)
         for problem in parsed.problems:
             yield Found(problem, mends.get(problem, []))
+        if (
+            "bom" in parsed.syntax.tolerates
+            and parsed.document
+            and parsed.document.encoding == "utf-8-sig"
+        ):
+            message = "The file starts with a byte order mark (BOM), which some programs refuse."
+            problem = Problem("warning", "bom", parsed.file, message, "Run: hookpm lint --fix", 1)
+            yield Found(problem, [edits.SAVE_AGAIN])
         yield from self._repeated_keys()
         if len(parsed.entries) > _MAX_ENTRIES:
             message = f"Only the first {_MAX_ENTRIES:,} hooks were checked closely."

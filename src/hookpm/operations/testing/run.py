@@ -111,10 +111,12 @@ def _lack(dialect: Dialect, event: str, case: Case, forms: list[Form]) -> str:
 def _try(bench: scratch.Bench, case: Case, event: str, form: Form) -> Iterator[Failure]:
     machine, dialect = bench.reset(form.host, case), dialects.get(form.dialect)
     survey, cwd = Survey(checks.get(form.host).rules, machine), str(machine.cwd)
+    for hook in survey.hooks:  # trust and approval are between a user and a real agent
+        hook.skipped = hook.registered.skipped = None
     payload = case.payload
     if payload is None:
         payload = samples(form.dialect, event, cwd, **case.inputs)[form.position].payload
-    data = json.dumps(payload, default=str).encode()
+    data = json.dumps(payload).encode()
     fire = _fire if form.dialect == form.host else _fire_as_guest
     answer, faults, stderr = fire(survey, dialect, event, data)
     expect = case.expect
