@@ -103,6 +103,20 @@ def test_from_a_subfolder_of_a_project_in_tmp(command, rule):
 
 
 @pytest.mark.parametrize(
+    ("cwd", "command", "rule"),
+    [
+        ("/home/dev/code/shop-fix", "rm -rf src/old", "pass"),
+        ("/home/dev/code/shop-fix", "rm -rf *", "files.project"),
+        ("/home/dev/code", "rm -rf blog", "files.home"),
+        ("/var/lib", "rm -rf mysql", "files.system"),
+        ("/tmp/scratch", "rm -rf *", "pass"),
+    ],
+)
+def test_from_outside_the_project(cwd, command, rule):
+    assert rule_of(judge(command, root="/home/dev/code/shop", cwd=cwd)) == rule
+
+
+@pytest.mark.parametrize(
     ("shell", "command", "rule"),
     [
         ("powershell", r"rm -r .\bin", "pass"),
@@ -198,6 +212,7 @@ def test_a_denial_repeats_no_password(command):
 
 def test_a_large_heredoc_passes_and_what_follows_it_is_seen():
     body = "line 'with' \"quotes\", $HOME and rm -rf / in it\n" * 10_000
+    assert not judge(f"cat > notes.txt <<'EOF'\n{body * 8}EOF\n")
     for marker in ("'EOF'", "EOF"):
         assert not judge(f"cat > notes.txt <<{marker}\n{body}EOF\n")
         after = judge(f"cat > notes.txt <<{marker}\n{body}EOF\ngit reset --hard")

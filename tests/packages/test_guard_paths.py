@@ -18,6 +18,7 @@ cat link-to-env
 F=.env; echo "$(cat $F)"
 export $(grep -v '^#' .env | xargs)
 source .env
+bash .env
 grep -e TOKEN -- .env
 grep -r TOKEN --include=.env .
 awk -F= '{print $2}' .env
@@ -44,6 +45,7 @@ HOOKS = """
 rm -rf .github/hooks
 rm -rf .github
 rm hookpm.*
+find . -name '*.json' -delete
 mv .github/hookpm /tmp/
 cd .github/hooks && echo '{}' > zz.json
 cp /tmp/zz.json .github/hooks/
@@ -89,6 +91,7 @@ cp hookpm.toml /tmp/
 git add hookpm.toml .github && git diff hookpm.lock
 rm -rf build .github/workflows/old.yml
 cp notes.md .
+ruff check tls/*
 find . -name '*.pyc' -delete
 echo x > docs/hookpm.toml
 hookpm list; hookpm verify; hookpm install --locked; hookpm disable x --dry-run
@@ -98,7 +101,7 @@ hookpm list; hookpm verify; hookpm install --locked; hookpm disable x --dry-run
 @pytest.fixture
 def guard(lab, package):
     names = [".env", ".env.example", "api/.env.production", "tls/example.com.key", "hookpm.toml"]
-    write(lab.repo, dict.fromkeys([*names, "venv/.env/bin/activate"], "x"))
+    write(lab.repo, dict.fromkeys([*names, "venv/.env/bin/activate", ".github/hooks/a.json"], "x"))
     (lab.repo / "link-to-env").symlink_to(".env")
     return package("guard-paths")
 

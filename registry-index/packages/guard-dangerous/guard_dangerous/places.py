@@ -43,8 +43,9 @@ class Places:
         self.home = _parts(shell.home_of(event))
         root = _parts(shell.root_of(event))
         cwd = _parts(resolve(event.cwd or event.root, "/"))
-        # An agent that was started elsewhere is at work there too.
-        folders = [root] if _below(cwd, root) or _is_temporary(cwd) else [root, cwd]
+        # An agent that has moved to another checkout, such as a worktree, is at work there too.
+        is_checkout = not (_below(cwd, root) or _below(root, cwd) or _is_temporary(cwd))
+        folders = [root, cwd] if is_checkout and _SYSTEM.isdisjoint(cwd[1:3]) else [root]
         self.projects = [folder for folder in folders if not _below(self.home, folder)]
 
     def harm(self, path: str, recursive: bool) -> str:

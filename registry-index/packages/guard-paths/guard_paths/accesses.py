@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 
-from hookkit.command import Command
+from hookkit.command import UNKNOWN, Command
 from hookkit.options import Options, word_list
+from hookkit.paths import matches
 
 Access = tuple[str, str]  # "read", "change" or "remove" (with all below it), and an absolute path
 
 # These show a file's name or size at most, or use a key without showing it.
 _BLIND = word_list(
     "echo printf ls ll tree stat test [ file du wc cd pushd find fd basename dirname realpath "
-    "readlink which export ssh ssh-add ssh-copy-id md5sum sha256sum shasum gh dotenv dotenvx "
+    "readlink which export ssh ssh-add ssh-copy-id md5sum sha256sum shasum dotenv dotenvx "
     "env-cmd npx uv eval trap"
 )
 _USES_QUIETLY = word_list(
     "--env-file --envfile --env-file-if-exists --dotenv --key --cert --cacert --keyfile --certfile "
     "--ssl-key --ssl-cert --ssl-keyfile --ssl-certfile --private-key --kubeconfig --exclude "
-    "--ignore --netrc-file --key-file -keystore"
+    "--ignore --netrc-file --key-file -keystore -key -inkey -signkey -CAkey"
 )
 _GIT_SHOWS = ("show", "diff", "blame", "grep", "cat-file", "add", "hash-object")
 _GIT_CHANGES = ("rm", "mv", "checkout", "restore")
@@ -34,7 +35,17 @@ def accesses_of(command: Command) -> list[Access]:
     else:
         named = _by_program(command)
     found += [(verb, command.path(word)) for verb, word in named if word]
+    if "find" in command.via:
+        found += [deeper for verb, path in found for deeper in _found_in_hooks(verb, path)]
     return [access for access in found if access[1] != "/dev/null"]
+
+
+def _found_in_hooks(verb: str, path: str) -> list[Access]:
+    """`find -name` matches at any depth, so it may reach the hook files."""
+    folder, _, name = path.rpartition("/")
+    hooks = f"{folder}/.github/hooks"
+    files = os.listdir(hooks) if verb != "read" and os.path.isdir(hooks) else []
+    return [(verb, f"{hooks}/{file}") for file in files if matches(file, name)]
 
 
 def changes_hooks(command: Command) -> bool:
@@ -71,7 +82,7 @@ def _git(args: list[str]) -> list[tuple[str, str]]:
 
 
 def _by_program(command: Command) -> list[tuple[str, str]]:
-    if command.code or command.shell != "bash" or command.name in _KNOWN:
+    if command.code not in ("", UNKNOWN) or command.shell != "bash" or command.name in _KNOWN:
         from guard_paths import programs
 
         if (named := programs.accesses_of(command)) is not None:
@@ -85,7 +96,7 @@ def _by_program(command: Command) -> list[tuple[str, str]]:
     return [
         ("read", word)
         for word in words
-        if word >= " " and ("*" in word or os.path.lexists(command.path(word)))
+        if word >= " " and (".*" in word or "*." in word or os.path.lexists(command.path(word)))
     ]
 
 

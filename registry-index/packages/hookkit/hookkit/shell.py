@@ -21,7 +21,7 @@ SPLIT_IT = "Split it into smaller commands, and write large files with the file 
 # The commonest commands, written without any syntax, spare the import of the parser.
 _PLAIN_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_./:=@+"
 _START_NOTHING = (
-    *(f"git {verb} " for verb in ("status", "diff", "log", "show", "add", "branch", "fetch")),
+    *("git ", "rm ", "cp ", "mv ", "touch ", "sed ", "terraform ", "aws ", "gcloud ", "az "),
     *(f"npm {verb} " for verb in ("test", "run", "install", "ci")),
     *("ls ", "cat ", "head ", "tail ", "grep ", "rg ", "wc ", "pwd ", "echo ", "true ", "mkdir "),
     *("pytest ", "make ", "cargo ", "go ", "dotnet ", "mvn ", "tsc ", "ruff ", "mypy "),
@@ -59,7 +59,7 @@ def parse(
 
 def _follow(text: str, scope: Scope) -> list[Command]:
     is_plain = len(text) < 200 and scope.shell == "bash" and not text.strip(_PLAIN_CHARACTERS)
-    if is_plain and f"{text} ".startswith(_START_NOTHING):
+    if is_plain and f"{text} ".startswith(_START_NOTHING) and "foreach" not in text:
         return [Command(text.split(), scope, "", {})]
     from hookkit.walk import Walk
 

@@ -8,7 +8,7 @@ from hookkit.command import DOWNLOAD, ITEM, UNKNOWN, Command, Scope, TooComplex
 MAX_LENGTH = 4_000_000
 MAX_DEPTH = 40
 MAX_STEPS = 150_000  # a step is a word, or CHARACTERS_PER_STEP characters read or expanded
-CHARACTERS_PER_STEP = 200
+CHARACTERS_PER_STEP = 400
 _STEPS_PER_COMMAND = 5
 
 
