@@ -45,7 +45,8 @@ class Places:
         cwd = _parts(resolve(event.cwd or event.root, "/"))
         # An agent that has moved to another checkout, such as a worktree, is at work there too.
         is_checkout = not (_below(cwd, root) or _below(root, cwd) or _is_temporary(cwd))
-        folders = [root, cwd] if is_checkout and _SYSTEM.isdisjoint(cwd[1:3]) else [root]
+        is_system = not _SYSTEM.isdisjoint(cwd[1:2]) or cwd[1:3] == ["var", "lib"]
+        folders = [root, cwd] if is_checkout and not is_system else [root]
         self.projects = [folder for folder in folders if not _below(self.home, folder)]
 
     def harm(self, path: str, recursive: bool) -> str:
