@@ -1,10 +1,11 @@
 """The `hookpm` command: its table of subcommands and its one error boundary."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, Any
 
 import typer
@@ -64,7 +65,7 @@ class Commands(Mapping[str, Any]):
         }
 
     def __iter__(self) -> Iterator[str]:
-        return (n for n, place in self.places.items() if find_spec(f"hookpm.cli.{place[1]}"))
+        return iter(self.places)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -115,6 +116,9 @@ def root(
 
 
 def main() -> None:
+    # Commands make few cycles, and looking for them takes a tenth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if sys.platform == "win32":  # or a cloned repository could supply its own git.exe
         os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     try:

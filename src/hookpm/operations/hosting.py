@@ -27,15 +27,15 @@ def remove(manifest: Manifest, names: Sequence[str]) -> Edits:
 
 def warnings(proposal: Proposal) -> Iterator[str]:
     """What a new host cannot do of the packages already there, and what befalls other hooks."""
-    project, arriving = proposal.project, proposal.arriving
+    project, arriving = proposal.project, {item.release.name for item in proposal.arriving}
     added = [name for name in proposal.manifest.hosts if name not in project.manifest.hosts]
     for name, loaded in proposal.packages.items():
-        for hook in () if loaded in arriving else loaded.package.hooks:
+        for hook in () if name in arriving else loaded.package.hooks:
             for host, limit in hosts.limits(added, hook).items():
                 yield f"{name}:{hook.id} on {host}: {limit}"
     by_file = {host.file(project.scope): host for host in map(hosts.get, hosts.NAMES)}
     for path, old, new in proposal.difference.entries:
-        if old and new and (effect := by_file[path].side_effect(old.data, new.data)):
+        if old and new and path in by_file and (effect := by_file[path].side_effect(old.data, new.data)):
             yield f"{project.label(path)}: {effect}"
 
 
