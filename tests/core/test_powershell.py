@@ -38,7 +38,8 @@ def test_entries_run_from_a_path_with_spaces(lab, user):
     (bare := lab.root / "bin").mkdir()
     (bare / "dirname").symlink_to(program("dirname"))  # for conda's start script
     assert (
-        "python3 is not on PATH" in json.loads(run(guard, PATH=str(bare)))["permissionDecisionReason"]
+        "python3 is not on PATH"
+        in json.loads(run(guard, PATH=str(bare)))["permissionDecisionReason"]
     )
     lab.run("rm", "-r", root / "hookpm")
     assert "files are missing" in run(guard)

@@ -35,7 +35,12 @@ def warnings(proposal: Proposal) -> Iterator[str]:
                 yield f"{name}:{hook.id} on {host}: {limit}"
     by_file = {host.file(project.scope): host for host in map(hosts.get, hosts.NAMES)}
     for path, old, new in proposal.difference.entries:
-        if old and new and path in by_file and (effect := by_file[path].side_effect(old.data, new.data)):
+        if (
+            old
+            and new
+            and path in by_file
+            and (effect := by_file[path].side_effect(old.data, new.data))
+        ):
             yield f"{project.label(path)}: {effect}"
 
 
