@@ -49,7 +49,7 @@ class Layout:
 
     def entry(self, event, plain):
         command = logs(self.lab, f"{event}-{next(self.serial)}")
-        raw = {self.random.choice(("bash", "bash", "command", "linux")): command}
+        raw = {self.random.choice(("bash", "linux", "bash" if plain else "command")): command}
         if self.chance(0.1):
             raw = {
                 "exec": self.random.choice(("sh", "/bin/sh", "/bin/sh")),
@@ -68,8 +68,8 @@ class Layout:
         hooks = {}
         for event in self.random.choices(LAYOUT_EVENTS, (1, 4, 1, 1), k=self.random.randint(1, 4)):
             spelled = self.random.choices((event, TWINS[event], event.lower()), (12, 7, 1))[0]
-            # There, any other entry denies the call, and so hides the order of the rest.
-            plain = self.in_policy and spelled in ("PreToolUse", "PostToolUse")
+            # There, any other entry fails and ends the chain; test_run.py covers that.
+            plain = self.in_policy and spelled == TWINS[event]
             hooks[spelled] = [self.entry(event, plain) for _ in range(self.random.randint(1, 3))]
         return hooks
 

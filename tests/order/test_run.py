@@ -95,12 +95,20 @@ def test_it_names_the_handler_that_denied(lab):
     assert ran["steps"][0]["id"].startswith("guard-dangerous:")
 
 
-def test_a_group_in_a_policy_file_denies_every_call_as_on_copilot(lab):
+@pytest.mark.parametrize(
+    ("short", "denied"),
+    [
+        ({"matcher": "Edit", "hooks": [entry("true")]}, True),
+        ({"bash": "true"}, True),
+        ({"type": "command", "command": "true"}, True),
+        ({"type": "command", "command": "true", "matcher": "Edit"}, False),
+    ],
+)
+def test_short_forms_under_a_policy_files_pascal_case_event_fail_as_on_copilot(lab, short, denied):
     etc = PrivateEtc(lab)
-    etc.write({"github-copilot/policy.d/a.json": grouped("true", matcher="Edit", version=1)})
+    etc.write({"github-copilot/policy.d/a.json": hook_file(short, event="PreToolUse")})
 
     seen = copilot.drive(lab, copilot.shell("true"), prefix=etc.prefix)
     shown = etc.hookpm("run", "preToolUse", "--command", "true").stdout
 
-    assert "Denied" in seen.texts("tool")[0]
-    assert "Outcome: denied" in shown
+    assert ("Denied" in seen.texts("tool")[0]) == ("Outcome: denied" in shown) == denied

@@ -27,7 +27,6 @@ from hookpm_runtime.dialects.claude import specific_output
 DENYING = ("preToolUse", "permissionRequest")  # where a hook that fails denies the call
 # Where answers are merged key by key, so that a later "allow" cancels a refusal.
 MERGED = ("permissionRequest", "userPromptSubmitted", "agentStop", "subagentStop")
-_NEED_TYPE = ("PreToolUse", "PostToolUse")
 
 
 class Copilot(Rules):
@@ -65,17 +64,8 @@ class Copilot(Rules):
             entry.event in ("permissionRequest", "notification") or entry.type == "prompt"
         ):
             return Skip("cloud", "The cloud agent has no user to ask, prompt or notify.")
-        if (
-            source.scope == "policy"
-            and entry.spelled in _NEED_TYPE
-            and "type" not in (entry.group or entry.raw)
-        ):
-            reason = (
-                f'Under {entry.spelled} in a policy file, a group or an entry with no "type" '
-                "fails, and that refuses every tool call."
-            )
-            remedy = 'List the entries directly, each with "type": "command".'
-            return Skip("policy-file", reason, remedy, fails=True, ignores_matcher=True)
+        if source.scope == "policy" and (skip := _pascal_policy_skip(entry)):
+            return skip
         if entry.type == "http":
             return _url_skip(machine, entry)
         if entry.type != "command":
@@ -209,6 +199,20 @@ def _failure(hook: Registered) -> Verdict:
 def _nested(output: dict[str, Any]) -> dict[str, Any]:
     nested = specific_output(output)
     return {"modifiedArgs" if key == "updatedInput" else key: nested[key] for key in nested}
+
+
+def _pascal_policy_skip(entry: Entry) -> Skip | None:
+    """There Copilot loads the short forms of an entry, and then cannot start them."""
+    untyped = "type" not in (entry.group or entry.raw)
+    only_command = entry.raw.keys() & {*copilot_syntax.SHELL_KEYS} == {"command"}
+    if not entry.spelled[0].isupper() or not (untyped or only_command):
+        return None
+    reason = (
+        f'Under {entry.spelled} in a policy file, a group, a missing "type" or a bare "command" '
+        "fails, and a failing policy hook refuses the event."
+    )
+    remedy = 'List each entry directly, as {"type": "command", "bash": "..."}.'
+    return Skip("policy-file", reason, remedy, fails=True, ignores_matcher=untyped)
 
 
 def _url_skip(machine: Machine, entry: Entry) -> Skip | None:
