@@ -78,6 +78,7 @@ def write(scope: Scope, disk: Disk, difference: Difference) -> None:
         stack.callback(clean_up)
         outgoing = _stage_packages(scope, disk, difference.writes, staging)
         for change in files:
+            _check_unchanged(change)
             _stage_file(change)
         if difference.writes:
             _place_packages(scope, disk, difference.writes, staging, vendor)
@@ -112,6 +113,15 @@ def _create(path: Path, file: File, *, durable: bool = False) -> None:
         if durable:
             stream.flush()
             os.fsync(stream.fileno())
+
+
+def _check_unchanged(change: Change) -> None:
+    """A review can take minutes, in which a person or an agent may save the same file."""
+    now = change.path.read_bytes() if change.path.exists() else None
+    if now != (change.old and change.old.data):
+        raise HookpmError(
+            f"{change.path} changed while hookpm was at work.", "Run the command again."
+        )
 
 
 def _stage_file(change: Change) -> None:

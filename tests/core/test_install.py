@@ -293,6 +293,27 @@ def test_r43_new_code_is_shown_and_needs_a_yes(lab):
     lab.hookpm("install")  # what the lock names asks nothing
 
 
+def test_a_file_saved_during_the_review_is_not_overwritten(lab):
+    write(lab.repo / "a", shell_package("a"))
+    keyboard, terminal = os.openpty()
+    command, pipe = [*HOOKPM, "install", "./a"], subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=lab.repo, env=lab.env, stdin=terminal, stderr=pipe
+    ) as process:
+        process.stderr.read(len("This code"))
+        before = snapshot(write(lab.repo, {"hookpm.toml": "# mine\n"}))
+        os.write(keyboard, b"y\n")
+        assert b"changed while hookpm was at work" in process.stderr.read()
+    assert snapshot(lab.repo) == before
+
+
+def test_closed_streams_and_old_locales_change_nothing(lab):
+    write(lab.repo / "a", {**shell_package("a"), "ü.txt": ""})
+    latin = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    lab.run("sh", "-c", '"$@" <&- >&-', "sh", *HOOKPM, "install", "./a", "-y", env=latin)
+    assert lab.json("verify")["problems"] == []
+
+
 def test_locked_refuses_any_change_of_the_lock(lab):
     lab.install_local("a", shell_package("a"))
     write(lab.repo / "tools/a", shell_package("a", script="echo changed"))

@@ -30,7 +30,7 @@ def run(lab, *args, fault=None, nth=0, exchange=True):
         gc.disable()  # a collection would copy every page of the parent
         os.chdir(lab.repo)
         os.environ.clear()
-        os.environ.update(lab.env)
+        os.environ.update(lab.env, HOOKPM_DEBUG="1")
         sys.stdout = sys.stderr = open(lab.root / "output", "w")  # noqa: SIM115
         sys.argv = ["hookpm", *map(str, args)]
         if not exchange:  # as on Windows

@@ -92,7 +92,8 @@ class Lab:
 
     def hookpm(self, *args, **options):
         done = self.run(*HOOKPM, *args, **options)
-        assert "Traceback (most recent" not in done.stderr, done.stderr
+        for crash in ("Traceback (most recent", "failed unexpectedly"):
+            assert crash not in done.stderr, done.stderr
         return done
 
     def json(self, *args, **options):

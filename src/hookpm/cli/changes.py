@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hookpm.operations.review import Review
 
 NEW_CODE_LINES = 150  # of a new package, in a review; --dry-run shows all
+_IDLE = "the installed hooks already match hookpm.toml and the lock"
+_NO_UPDATE = "no newer version fits hookpm.toml. `hookpm outdated` shows any others"
 
 __all__ = ["Request", "change"]
 
@@ -48,7 +50,7 @@ def change(
     elif dry_run:
         summary.preview(proposal)
     else:
-        summary.outcome(proposal, done)
+        summary.outcome(proposal, done, _IDLE if request.update is None else _NO_UPDATE)
     summary.kept_files(proposal)
     if proposal.difference.edited:
         raise typer.Exit(1)
@@ -84,7 +86,7 @@ def _show_code(review: "Review", err: bool) -> None:
 
 def _show_facts(review: "Review", err: bool) -> None:
     release, package, previous = review.release, review.package, review.previous
-    version = f"{previous.version} -> {release.version}" if previous else release.version
+    version = summary.move(previous, release)
     commit = f" at {release.source.commit[:12]}" if release.source.commit else ""
     output.say(f"\n{release.name} {version}, from {release.source}{commit}", bold=True, err=err)
     lines = [package.description] if package.description and not previous else []

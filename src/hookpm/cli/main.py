@@ -116,20 +116,39 @@ def root(
 
 
 def main() -> None:
-    # Commands make few cycles, and looking for them takes a tenth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    if sys.platform == "win32":  # or a cloned repository could supply its own git.exe
-        os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
+    _prepare_process()
     try:
         app(prog_name="hookpm")
     except HookpmError as error:
         output.error(error.message, error.hint)
-        sys.exit(1)
     except OSError as error:
-        place = f"{error.filename2 or error.filename}: " if error.filename else ""
+        path = error.filename2 or error.filename
+        if path is None and isinstance(error, FileNotFoundError):
+            path = "The current folder"
+        place = f"{path}: " if path else ""
         output.error(
             f"{place}{error.strerror or error}.",
             "Check the path, its permissions and the free space, then run the command again.",
         )
-        sys.exit(1)
+    except Exception as error:
+        if os.environ.get("HOOKPM_DEBUG"):
+            raise
+        output.error(
+            f"hookpm failed unexpectedly, with {type(error).__name__}: {error}",
+            "Please report this. Set HOOKPM_DEBUG=1 to see where it happened.",
+        )
+    sys.exit(1)
+
+
+def _prepare_process() -> None:
+    # File names are hashed, so no locale may bend them.
+    if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+    if sys.platform == "win32":  # or a cloned repository could supply its own git.exe
+        os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
+    # Commands make few cycles, and looking for them takes a tenth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

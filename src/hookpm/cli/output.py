@@ -88,12 +88,21 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 
 def problems(found: Sequence[Problem], *, err: bool = False) -> None:
+    """One line each for programs; on a terminal, a long message wraps below its heading."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for problem in found:
         place = printable(problem.file + (f":{problem.line}" if problem.line else ""))
-        label = _styled(f"{problem.severity}[{problem.code}]", _COLOURS[problem.severity], True)
-        _write(f"{place}: {label} {printable(problem.message)}", err=err)
-        if problem.remedy:
-            say(f"  {problem.remedy}", err=err)
+        code = f"{problem.severity}[{problem.code}]"
+        heading = f"{place}: {_styled(code, _COLOURS[problem.severity], True)}"
+        fits = len(place + code + problem.message) + 3 <= width
+        _write(f"{heading} {printable(problem.message)}" if fits else heading, err=err)
+        for text in ([] if fits else [problem.message]) + [problem.remedy]:
+            for line in textwrap.wrap(text, width - 2, break_on_hyphens=False):
+                say(f"  {line}", err=err)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def diff(lines: Sequence[str], *, err: bool = False) -> None:

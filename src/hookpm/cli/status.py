@@ -47,7 +47,9 @@ def list_packages(
         for hook in package.hooks:
             for host, limit in hook.limits.items():
                 output.say(f"{package.name}:{hook.id} on {host}: {limit}", "yellow")
-    if any(package.state in ("modified", "missing") for package in found):
+    if any(package.state == "missing" for package in found):
+        output.warn("Some packages are not installed. Run `hookpm install`.")
+    if any(package.state == "modified" for package in found):
         output.warn("Some installed files are not as locked. `hookpm verify` names them.")
 
 
@@ -75,8 +77,8 @@ def verify(
     else:
         output.problems(problems)
         if not failed:
-            count = len(project.lock)
-            output.say(f"Verified {count} package{'s' * (count != 1)}: all as locked.", "green")
+            packages = output.count(len(project.lock), "package")
+            output.say(f"Verified {packages}: all as locked.", "green")
     if failed:
         raise typer.Exit(1)
 

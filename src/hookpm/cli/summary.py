@@ -4,24 +4,24 @@ import shutil
 
 from hookpm import hosts
 from hookpm.cli import output
-from hookpm.model import RUNTIME
+from hookpm.model import RUNTIME, Release
 from hookpm.operations import hosting
 from hookpm.operations.supply import Loaded
 from hookpm.operations.sync import Proposal
 from hookpm.plan import Change
 from hookpm.powers import when
 
+_ACTIONS = {(False, True): "add", (True, True): "change", (True, False): "remove"}
 
-def outcome(proposal: Proposal, done: str) -> None:
+
+def outcome(proposal: Proposal, done: str, idle: str) -> None:
     project, difference = proposal.project, proposal.difference
     arriving = [item for item in proposal.arriving if _worth_naming(proposal, item)]
     for item in arriving:
-        name, version = item.release.name, item.release.version
+        name = item.release.name
         old = project.lock.get(name)
-        text = (
-            f"Updated {name} {old.version} -> {version}" if old else f"Installed {name} {version}"
-        )
-        output.say(text, "green", bold=True)
+        verb = "Updated" if old else "Installed"
+        output.say(f"{verb} {name} {move(old, item.release)}", "green", bold=True)
         for hook in item.package.hooks:
             output.say(f"  {name}:{hook.id} runs on {when(hook)}")
     for name in proposal.leaving:
@@ -33,14 +33,15 @@ def outcome(proposal: Proposal, done: str) -> None:
             output.warn(f"{name} is disabled. Turn it on with `hookpm enable {name}`.")
     if not difference.changes:
         if not difference.edited:
-            output.say("Nothing to change: the installed hooks match the lock.")
+            output.say(f"Nothing to change: {idle}.")
         return
     if not (arriving or proposal.leaving):
-        count = len(difference.changes)
-        output.say(
-            done or f"Brought {count} file{'s' * (count != 1)} in line with the lock.", "green"
-        )
+        output.say(done or f"Changed {output.count(len(difference.changes), 'file')}.", "green")
     _next_steps(proposal)
+
+
+def move(old: Release | None, new: Release) -> str:
+    return f"{old.version} -> {new.version}" if old and old.version != new.version else new.version
 
 
 def preview(proposal: Proposal) -> None:
@@ -48,8 +49,8 @@ def preview(proposal: Proposal) -> None:
         output.diff(_diff(proposal, change))
     for item in proposal.arriving:
         _warn_of_limits(proposal, item)
-    count = len(proposal.difference.changes)
-    output.say(f"Dry run: {count} file{'s' * (count != 1)} would change.", bold=True)
+    files = output.count(len(proposal.difference.changes), "file")
+    output.say(f"Dry run: {files} would change.", bold=True)
 
 
 def as_json(proposal: Proposal, dry_run: bool) -> None:
@@ -71,11 +72,7 @@ def as_json(proposal: Proposal, dry_run: bool) -> None:
         changes=[
             {
                 "file": project.label(change.path),
-                "action": "change"
-                if change.old and change.new
-                else "add"
-                if change.new
-                else "remove",
+                "action": _ACTIONS[change.old is not None, change.new is not None],
                 **({"diff": "\n".join(_diff(proposal, change))} if dry_run else {}),
             }
             for change in difference.changes

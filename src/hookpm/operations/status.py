@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from hookpm import hosts, order
+from hookpm.errors import HookpmError
 from hookpm.model import RUNTIME, Package, Requirement, Source
 from hookpm.operations import locking
 from hookpm.operations.project import Project
@@ -98,6 +99,8 @@ def outdated(project: Project, offline: bool, progress: Callable[[str], None]) -
     from hookpm.resolver import objection
 
     manifest = project.manifest
+    if unlocked := sorted(manifest.hooks.keys() - project.lock.keys()):
+        raise HookpmError(f"{unlocked[0]} is not locked yet.", "Run `hookpm install` first.")
     remote = {name: release for name, release in project.lock.items() if not release.source.path}
     # An entry held at a version's tag is compared with the repository's other tags.
     held = {n for n, entry in manifest.hooks.items() if entry.rev and n in remote}
