@@ -14,7 +14,8 @@ from hookpm.formats import archive, index
 from hookpm.formats.package import read_package
 from hookpm.formats.tags import newest
 from hookpm.formats.versions import NAME, parse_version, slug
-from hookpm.model import Listing, Package, Release, Source, Tree
+from hookpm.model import Listing, Package, Problem, Release, Source, Tree
+from hookpm.operations.lint import lint_package
 from hookpm.sources import signing
 from hookpm.sources.index import Folder, Index
 from hookpm.sources.path import read_folder
@@ -42,6 +43,7 @@ class Outcome:
     version: str
     sha256: str
     changed: bool
+    problems: Sequence[Problem] = ()  # lint's errors in a new version
 
 
 def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
@@ -51,7 +53,7 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
     with _opened(target) as folder:
         entries = {package.name: _entries(folder, package.name) for package, _ in packages}
         archives = {}
-        for package, tree in packages:
+        for path, (package, tree) in zip(paths, packages, strict=True):
             name, version, sha256 = package.name, package.version or "", trees.digest(tree)
             existing = _find(entries[name], version)
             if existing and existing.sha256 != sha256:
@@ -65,7 +67,9 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
                 entries[name].append(entry)
             if entry.archive == index.sha256(data):  # also restores a lost archive
                 archives[index.archive_path(name, entry.version)] = data
-            outcomes.append(Outcome(name, version, sha256, changed=not existing))
+            found = [] if existing else lint_package(tree, package, path.as_posix())
+            errors = [problem for problem in found if problem.severity == "error"]
+            outcomes.append(Outcome(name, version, sha256, not existing, errors))
         _write(target, entries, archives)
     return outcomes
 
