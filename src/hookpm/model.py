@@ -132,6 +132,7 @@ class Source:
     commit: str | None = None
     subdirectory: str | None = None
     path: str | None = None
+    marketplace: str | None = None  # the registry's own repository, where `git` is another
 
     def __str__(self) -> str:
         folder = f"#subdirectory={self.subdirectory}" if self.subdirectory else ""

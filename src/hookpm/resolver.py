@@ -21,7 +21,7 @@ class Need(NamedTuple):
 
 
 class Supply(Protocol):
-    def offers(self, name: str, parent: Release | None) -> Sequence[Release]:
+    def offers(self, name: str, parent: Release | None) -> Iterable[Release]:
         """Every release of the package, newest first."""
 
     def dependencies(self, release: Release) -> Mapping[str, str]: ...
@@ -166,7 +166,7 @@ def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError
     if name in rules.fixed:
         message += f"; it is locked at {rules.locked[name].version}"
     else:
-        offers = supply.offers(name, needs[0].parent)
+        offers = list(supply.offers(name, needs[0].parent))
         notes = [
             f"{release.version} is {reason}"
             for release in offers

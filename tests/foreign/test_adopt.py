@@ -171,7 +171,7 @@ def test_the_users_own_file(lab):
         ({f"{PACKAGE}/notes.txt": ""}, (), "already holds other files"),
         ({}, ("--name", "No Good"), "cannot be a package's name"),
         ({}, ("--to", ".github/hooks/x"), "cannot be kept in .github/hooks"),
-        ({}, ("--to", "../outside"), "out of the project"),
+        ({}, ("--to", "../outside"), "outside the repository"),
         ({}, ("--user",), "is not one of the hook files"),
     ],
 )

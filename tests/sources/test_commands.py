@@ -1,11 +1,14 @@
 """`registry` and `cache`."""
 
+import signal
+import socket
+import subprocess
 import tomllib
 
 import pytest
 
 from hookpm.sources.known import KNOWN
-from support.lab import shell_package, snapshot, write
+from support.lab import HOOKPM, shell_package, snapshot, write
 
 
 def registries(manifest):
@@ -80,3 +83,29 @@ def test_cache(lab):
     assert "Would remove 1 package " in lab.hookpm("cache", "clean", "--dry-run").stdout
     assert lab.json("cache", "clean")["packages"] == 1
     assert lab.json("cache", "size")["bytes"] == 0
+
+
+def test_publish_shows_what_lint_finds(publish):
+    broken = {"hook": "powershell = '& \"${PLUGIN_ROOT}/absent.ps1\"'"}
+    assert "absent.ps1" in publish("fmt", "1.0.0", "--dry-run", **broken).stderr
+    assert "fmt 1.0.0 has errors" in publish("fmt", **broken).stderr
+    assert "error" not in publish("fmt", "1.0.1").stderr
+
+
+def test_ctrl_c_does_not_wait_for_stalled_requests(lab):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        text = f'[registries]\nslow = {{ index = "{url}" }}\n[hooks]\na = "*"\nb = "*"\n'
+        write(lab.repo, {"hookpm.toml": text})
+        process = subprocess.Popen(
+            [*HOOKPM, "install"],
+            cwd=lab.repo,
+            env={**lab.env, "HOOKPM_TIMEOUT": "600"},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            with server.accept()[0], server.accept()[0]:
+                process.send_signal(signal.SIGINT)
+                assert process.wait(60) == 130
+        finally:
+            process.kill()

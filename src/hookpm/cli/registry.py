@@ -42,6 +42,7 @@ def add(
     ] = False,
     user: options.User = False,
     policy: options.Policy = False,
+    yes: options.Yes = False,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -63,7 +64,7 @@ def add(
     wanted = registries.describe(scope, name, index, git, key)
     request = Request(edit=lambda project: registries.add(project, wanted, force), offline=offline)
     done = f"Added the registry {name}. See what it offers with `hookpm browse`."
-    proposal = change(scope, request, dry_run=dry_run, as_json=as_json, done=done)
+    proposal = change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
     if not (dry_run or offline):
         with output.progress(f"Checking {name}") as progress:
             trouble = registries.trouble(scope, proposal.manifest.registries[name], progress)
@@ -102,6 +103,7 @@ def remove(
     name: Name,
     user: options.User = False,
     policy: options.Policy = False,
+    yes: options.Yes = False,
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -115,4 +117,6 @@ def remove(
 
     request = Request(edit=lambda project: registries.remove(project, name))
     done = f"Removed the registry {name}."
-    change(options.scope(user, policy), request, dry_run=dry_run, as_json=as_json, done=done)
+    change(
+        options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done
+    )

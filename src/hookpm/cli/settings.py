@@ -74,6 +74,7 @@ def config(
     hookpm config test-router
     hookpm config test-router tail-lines 60
     hookpm config test-router tail-lines --unset
+    hookpm config NAME KEY -- -value-with-a-dash
     """
     if unset and (key is None or value is not None):
         raise typer.BadParameter("--unset takes a KEY and no VALUE.")

@@ -1,6 +1,6 @@
 """`hook.toml`: the manifest of a package."""
 
-import json
+import math
 import re
 from typing import Any
 
@@ -11,6 +11,7 @@ from hookpm_runtime.names import CLAUDE_ONLY, CLAUDE_TWINS, EVENTS, KINDS, TOOL_
 
 FILE = "hook.toml"
 MAX_TIMEOUT = 3600
+MAX_DEPTH = 32  # of a config value
 ACTIONS = ("bash", "powershell", "handler", "url", "prompt")
 IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -90,14 +91,20 @@ def value_problem(option: Option, value: Any) -> str | None:
     kind = type(option.default)
     if not has_type(value, kind):
         return TYPE_NAMES[kind]
-    try:
-        json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
-        return "free of dates and of infinite numbers"
+    if not _is_plain(value):
+        return f"free of null, dates and infinite numbers, and at most {MAX_DEPTH} levels deep"
     items = value if kind is list else [value]
     if option.choices and any(item not in option.choices for item in items):
         return f"chosen from: {', '.join(map(str, option.choices))}"
     return None
+
+
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether both TOML and JSON can hold it."""
+    if isinstance(value, list | dict):
+        items = value.values() if isinstance(value, dict) else value
+        return depth < MAX_DEPTH and all(_is_plain(item, depth + 1) for item in items)
+    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def _option(config: Table, key: str) -> Option:

@@ -11,8 +11,9 @@ from hookpm.model import Lock, Release, Source
 
 FILE = "hookpm.lock"
 VERSION = 1
+_SIDE = rb"(?:(?![<|=>]{7}).*\n)*+"
 _CONFLICT = re.compile(
-    rb"^<{7}[^\n]*\n(.*?)^(?:\|{7}[^\n]*\n.*?^)?={7}\r?\n(.*?)^>{7}[^\n]*\n?", re.M | re.S
+    rb"^<{7}.*\n(%b)(?:\|{7}.*\n%b)?={7}\r?\n(%b)>{7}.*\n?" % (_SIDE, _SIDE, _SIDE), re.MULTILINE
 )
 _CONFLICT_HINT = "Resolve any conflict in hookpm.toml, then run `hookpm install --force`."
 _DAMAGED_HINT = "Restore it from git, or delete it and run `hookpm install`."
@@ -20,13 +21,20 @@ _DAMAGED_HINT = "Restore it from git, or delete it and run `hookpm install`."
 
 def parse(data: bytes, file: str = FILE) -> Lock:
     document = load_toml(data, file, _CONFLICT_HINT)
-    if "version" not in document.values:
-        raise document.error("version", "is missing", _DAMAGED_HINT)
-    if (version := document.require("version", int)) != VERSION:
+    if (version := document.get("version", int, 0)) > VERSION:
         raise HookpmError(
             f"{file} has format version {version}, and this hookpm reads version {VERSION}.",
-            "Upgrade hookpm." if version > VERSION else _DAMAGED_HINT,
+            "Upgrade hookpm.",
         )
+    try:
+        return _releases(document)
+    except HookpmError as error:  # nobody should mend a generated file by hand
+        raise HookpmError(error.message, _DAMAGED_HINT) from None
+
+
+def _releases(document: Table) -> Lock:
+    if document.require("version", int) != VERSION:
+        raise document.error("version", f"is not {VERSION}", _DAMAGED_HINT)
     document.allow("version", "package")
     lock: dict[str, Release] = {}
     for table in document.tables("package"):
@@ -77,12 +85,10 @@ def _hexadecimal(table: Table, key: str, lengths: tuple[int, ...]) -> str:
 def _release(table: Table) -> Release:
     table.allow("name", "version", "source", "dependencies", "sha256")
     where, dependencies = table.table("source"), table.table("dependencies")
-    where.allow("registry", "index", "git", "rev", "commit", "subdirectory", "path")
+    places = ("registry", "index", "git", "rev", "path", "marketplace")
+    where.allow(*places, "commit", "subdirectory")
     source = Source(
-        **{
-            key: manifest.location(where, key)
-            for key in ("registry", "index", "git", "rev", "path")
-        },
+        **{key: manifest.location(where, key) for key in places},
         commit=_hexadecimal(where, "commit", (40, 64)) if "git" in where.values else None,
         subdirectory=manifest.subdirectory(where),
     )

@@ -11,16 +11,22 @@ from hookpm.model import BUILTIN, HOSTS, Manifest, Registry, Requirement
 
 FILE = "hookpm.toml"
 CREDENTIALS_HINT = "Remove them: git uses your credential helper, and an index your token or netrc."
+_SETTINGS = ("hosts", "cooldown", "accept-conflicts")
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def parse(data: bytes, file: str = FILE) -> Manifest:
     document = load_toml(data, file)
-    document.allow("hosts", "cooldown", "accept-conflicts", "registries", "hooks")
+    document.allow(*_SETTINGS, "registries", "hooks")
     hosts = document.strings("hosts", HOSTS) if "hosts" in document.values else Manifest.hosts
     if not hosts:
         raise document.error("hosts", "is empty", f"Name at least one of: {', '.join(HOSTS)}.")
     listed, hooks = document.table("registries"), document.table("hooks")
+    for table in (listed, hooks):  # a line added at the end of the file lands in the last table
+        for key in _SETTINGS:
+            if not isinstance(table.values.get(key, {}), dict):
+                hint = "Move it to the top of the file, above every [table]."
+                raise table.error(key, "is in the wrong place", hint)
     registries = {name: _registry(listed, name) for name in listed.values}
     return Manifest(
         hosts=tuple(dict.fromkeys(hosts)),
@@ -58,6 +64,9 @@ def _registry(registries: Table, name: str) -> Registry:
     check_name(registries, name, name)
     if name == BUILTIN:
         raise registries.error(name, "is the built-in registry's name", "Choose another name.")
+    if isinstance(registries.values[name], str):
+        hint = 'Write { index = "URL" } or { git = "URL" }. If it is a package, move it to [hooks].'
+        raise registries.error(name, "has the wrong type", hint)
     table = registries.table(name)
     table.allow("index", "git", "key")
     registry = Registry(
@@ -87,7 +96,7 @@ def _requirement(hooks: Table, name: str, registries: list[str]) -> Requirement:
             raise table.error(key, "applies only to a git source", "Add git, or remove it.")
     registry = table.get("registry", str, None)
     if registry is not None and registry not in registries:
-        hint = did_you_mean(registry, registries, "Add it with `hookpm registry add`.")
+        hint = did_you_mean(registry, registries, f'Add it there: {registry} = {{ git = "URL" }}.')
         raise table.error("registry", f"names '{registry}', which is not in [registries]", hint)
     path = location(table, "path")
     return Requirement(

@@ -13,6 +13,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
+from hookpm.errors import HookpmError
 from hookpm.model import Edits
 
 NEW = b"# Agent hooks, installed by hookpm. After an edit, run `hookpm install`.\n\n[hooks]\n"
@@ -47,7 +48,11 @@ def apply(data: bytes | None, edits: Edits) -> bytes:
         section = _home(sections, keys, create=value is not None)
         _edit(section.body, section.path, keys[len(section.path) :], value)
     bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-    return bom + "".join(map(str, sections)).replace("\n", newline).encode()
+    try:
+        return bom + "".join(map(str, sections)).replace("\n", newline).encode()
+    except UnicodeEncodeError:
+        message = "hookpm.toml cannot hold a value or path that is not UTF-8."
+        raise HookpmError(message, "Type it in UTF-8, or rename the folder.") from None
 
 
 def _lines(text: str) -> list[str]:
@@ -70,7 +75,7 @@ def _split(text: str) -> list[_Section]:
     body, *rest = re.split(r"(?m)^([ \t]*\[.*\n)", text and text.removesuffix("\n") + "\n")
     sections, header = [], ""
     for line, following in zip(rest[::2], rest[1::2], strict=True):
-        if _parses(body):
+        if _parses(line) and _parses(body):
             sections.append(_Section(_path(header), header, body))
             header, body = line, following
         else:  # the bracket is inside a multi-line value

@@ -1,7 +1,7 @@
 """Which git tags are versions, and of which package."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from hookpm.formats.versions import parse_version
@@ -35,12 +35,14 @@ class _Versioned(Protocol):
 V = TypeVar("V", bound=_Versioned)
 
 
-def newest(items: Sequence[V]) -> V:
+def newest(items: Iterable[V]) -> V:
     """Of items that are newest first, the first that is no pre-release, or else the first."""
-    if len(items) == 1:
-        return items[0]
-    finals = (x for x in items if (v := parse_version(x.version)) and not v.is_prerelease)
-    return next(finals, items[0])
+    others = []
+    for item in items:
+        if (version := parse_version(item.version)) and not version.is_prerelease:
+            return item
+        others.append(item)
+    return others[0]
 
 
 def by_package(refs: Mapping[str, str]) -> dict[str, list[Tag]]:

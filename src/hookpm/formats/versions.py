@@ -58,15 +58,17 @@ def parse_range(text: str) -> "SpecifierSet":
 
 def compatible_range(version: str) -> str:
     """What `install` writes when no range is given: up to the next breaking release."""
-    return f">={version},<{_ceiling(version)}" if parse_version(version) else "*"
+    parsed = parse_version(version)
+    return f">={parsed.public},<{_ceiling(version)}" if parsed else "*"
 
 
-def _ceiling(version: str) -> str:
+def _ceiling(text: str) -> str:
     from packaging.version import Version
 
-    release = Version(version).release
+    version = Version(text)
+    release, epoch = version.release, f"{version.epoch}!" if version.epoch else ""
     last = next((n for n, part in enumerate(release) if part), len(release) - 1)
-    return ".".join(map(str, (*release[:last], release[last] + 1)))
+    return epoch + ".".join(map(str, (*release[:last], release[last] + 1)))
 
 
 def check_range(table: Table, key: str, text: str) -> str:

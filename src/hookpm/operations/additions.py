@@ -9,8 +9,9 @@ from hookpm.errors import HookpmError
 from hookpm.formats import spec
 from hookpm.formats.versions import compatible_range
 from hookpm.model import BUILTIN, RUNTIME, Edits, Lock, Manifest, Requirement, Scope, Source
-from hookpm.operations.locking import dependents
+from hookpm.operations import locking
 from hookpm.operations.supply import Loaded, Supply
+from hookpm.sources import locations
 
 _SOURCE_KEYS = ("registry", "git", "rev", "subdirectory", "path")
 
@@ -20,8 +21,8 @@ def parse(texts: Sequence[str], scope: Scope, manifest: Manifest) -> list[Requir
     return [_parse(text, scope, manifest) for text in texts]
 
 
-def add(asked: Sequence[Requirement], supply: Supply) -> dict[str, Requirement]:
-    """The manifest's entries as they will be. Settings of existing ones are kept."""
+def add(texts: Sequence[str], asked: Sequence[Requirement], supply: Supply) -> list[str]:
+    """Put the entries into the supply's manifest; return their names. Settings are kept."""
     aliases = {_place(entry): name for name, entry in supply.manifest.hooks.items()}
     asked = [replace(entry, name=entry.name or aliases.get(_place(entry), "")) for entry in asked]
     unnamed = [entry for entry in asked if not entry.name]
@@ -32,26 +33,58 @@ def add(asked: Sequence[Requirement], supply: Supply) -> dict[str, Requirement]:
             entry = replace(entry, name=next(offered)[0].name)
         current = entries.get(entry.name) or supply.manifest.hooks.get(entry.name)
         locked = supply.locked.get(entry.name)
-        _check_same_source(entry, current, locked.source if locked else None)
-        if current is None:
-            entries[entry.name] = entry
-        elif entry.git or entry.path:
-            version = "*" if entry.rev else current.version
-            entries[entry.name] = replace(current, rev=entry.rev or current.rev, version=version)
-        elif entry.version == "*":
-            entries[entry.name] = replace(current, registry=entry.registry or current.registry)
-        else:
-            registry = entry.registry or current.registry
-            entries[entry.name] = replace(
-                current, registry=registry, version=entry.version, rev=None
-            )
-    return entries
+        if not _has_moved(entry, current, supply.project.scope):
+            _check_same_source(entry, current, locked.source if locked else None)
+        entries[entry.name] = _merged(entry, current) if current else entry
+    _enter(supply, *entries.values())
+    for text in filter(spec.asks_for_latest, texts):
+        _raise_to_latest(spec.parse(text).name, supply)
+    return list(entries)
+
+
+def _enter(supply: Supply, *entries: Requirement) -> None:
+    hooks = {**supply.manifest.hooks, **{entry.name: entry for entry in entries}}
+    supply.use(replace(supply.manifest, hooks=hooks))
+
+
+def _raise_to_latest(name: str, supply: Supply) -> None:
+    """Leave the entry's range or rev for the newest release that the rules allow."""
+    from hookpm.resolver import objection
+
+    entry = replace(supply.manifest.hooks[name], version="*", rev=None)
+    _enter(supply, entry)
+    rules = locking.rules(supply)
+    allowed = (r.version for r in supply.offers(name) if not objection(r, (), supply, rules))
+    if not entry.path:
+        _enter(supply, replace(entry, version=compatible_range(next(allowed, ""))))
+
+
+def _merged(entry: Requirement, current: Requirement) -> Requirement:
+    """A version replaces a rev, and a rev a version."""
+    chosen = entry if entry.rev or entry.version != "*" else current
+    return replace(
+        current,
+        version=chosen.version,
+        rev=chosen.rev,
+        registry=entry.registry or current.registry,
+        path=entry.path or current.path,
+    )
+
+
+def _has_moved(entry: Requirement, current: Requirement | None, scope: Scope) -> bool:
+    old = current and current.path
+    return bool(entry.path and old and not (scope.base / old).exists())
 
 
 def check_useful(names: Sequence[str], packages: Mapping[str, Loaded], lock: Lock) -> None:
     for name in names:
         package = packages[name].package
-        if not (package.hooks or package.dependencies or name == RUNTIME or dependents(name, lock)):
+        if not (
+            package.hooks
+            or package.dependencies
+            or name == RUNTIME
+            or locking.dependents(name, lock)
+        ):
             raise HookpmError(
                 f"{name} has no hooks, so nothing would run.",
                 "Add a [[hooks]] block to it or, if it is a library, install it with its user.",
@@ -91,7 +124,8 @@ def _parse(text: str, scope: Scope, manifest: Manifest) -> Requirement:
         slash and first not in registries and Path(text).is_dir()
     )
     if not is_folder:
-        return spec.parse(text)
+        entry = spec.parse(text)
+        return replace(entry, git=entry.git and locations.recorded(scope, entry.git))
     folder = Path(os.path.expanduser(text)).resolve()
     if folder.name == "hook.toml":
         folder = folder.parent

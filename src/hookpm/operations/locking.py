@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 
 def usable(manifest: Manifest, lock: Lock) -> dict[str, Release]:
-    """The locked releases that the manifest still allows, following an index that has moved."""
+    """The locked releases that the manifest still allows, following a registry that moved."""
     found = {}
     for name, release in lock.items():
         registry = manifest.registries.get(release.source.registry or "")
         if registry and registry.index and release.source.index:
             release = replace(release, source=replace(release.source, index=registry.index))
+        elif registry and registry.git and not release.source.marketplace and release.source.git:
+            release = replace(release, source=replace(release.source, git=registry.git))
         if _fits(release, manifest.hooks.get(name), manifest):
             found[name] = release
     return found

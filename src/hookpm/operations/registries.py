@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookpm.errors import HookpmError, did_you_mean
+from hookpm.formats.spec import git_url
 from hookpm.formats.versions import NAME, slug
 from hookpm.model import BUILTIN, Edits, Registry, Scope
 from hookpm.operations.project import Project, read_manifest
@@ -24,10 +25,10 @@ def describe(
             "Put a name first, as in `hookpm registry add acme --index LOCATION`.",
         )
     if index is not None:
-        location = _from_manifest(scope, locations.check_index_location(index))
+        location = locations.recorded(scope, locations.check_index_location(index))
         return Registry(name, index=location, key=None if key is None else _read_key(key))
     if git is not None:
-        return Registry(name, git=_from_manifest(scope, locations.check_git_url(git)))
+        return Registry(name, git=locations.recorded(scope, locations.check_git_url(git_url(git))))
     if name not in KNOWN:
         hint = f"Give --index or --git, or choose from: {', '.join(KNOWN)}."
         raise HookpmError(
@@ -90,20 +91,6 @@ def trouble(
     except HookpmError as error:
         return error
     return None
-
-
-def _from_manifest(scope: Scope, location: str) -> str:
-    """A folder is typed from the working directory, and recorded from the manifest's."""
-    if locations.is_remote(location):
-        return location
-    folder = locations.local(Path.cwd(), location)
-    if scope.kind == "repository":
-        inside = folder.is_relative_to(scope.base.resolve())
-        if inside or not os.path.isabs(os.path.expanduser(location)):
-            return Path(os.path.relpath(folder, scope.base.resolve())).as_posix()
-    if scope.kind != "policy" and folder.is_relative_to(home := Path.home().resolve()):
-        return f"~/{folder.relative_to(home).as_posix()}"
-    return folder.as_posix()
 
 
 def _read_key(text: str) -> str:

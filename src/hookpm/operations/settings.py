@@ -25,9 +25,9 @@ def uninstall(project: Project, typed: Sequence[str]) -> Edits:
     needed = {*staying, *locking.below(staying, project.lock)}
     for name in sorted(names):
         if users := [other for other in locking.dependents(name, project.lock) if other in needed]:
+            off = "" if _is_library(project, name) else f", or run `hookpm disable {name}`"
             raise HookpmError(
-                f"{name} is needed by {', '.join(users)}.",
-                f"Uninstall that too, or turn it off with `hookpm disable {name}`.",
+                f"{name} is needed by {', '.join(users)}.", f"Uninstall that too{off}."
             )
     if RUNTIME in names and RUNTIME not in project.manifest.hooks:
         raise HookpmError(f"{RUNTIME} runs the other hooks.", "It goes with the last of them.")
@@ -41,6 +41,9 @@ def switch(project: Project, targets: Sequence[str], on: bool) -> Edits:
         typed, _, hook_id = target.partition(":")
         name = project.installed_name(typed)
         entry = _entry(project, name)
+        if not on and _is_library(project, name):
+            message = f"{name} has no hooks of its own, so disabling it would turn nothing off."
+            raise HookpmError(message, "Disable the packages that use it; see `hookpm list`.")
         if not hook_id:
             if on and name not in order.enabled(project.manifest, project.packages):
                 edits |= _set(project, name, ("enabled",), None)
@@ -69,7 +72,7 @@ def configure(project: Project, typed: str, key: str, text: str | None) -> Edits
     chosen = option(project, name, key)
     if text is None:
         return {}
-    value = _parse_value(text, chosen)
+    value = _parse_value(text, list(chosen.choices) if chosen.default == [] else chosen.default)
     if problem := value_problem(chosen, value):
         raise HookpmError(
             f"That is not a valid value for {name}'s {key}.", f"It must be {problem}."
@@ -128,6 +131,11 @@ def _locked(project: Project, typed: Sequence[str]) -> list[str]:
     return names
 
 
+def _is_library(project: Project, name: str) -> bool:
+    found = project.packages.get(name)
+    return found is not None and not (found.hooks or found.dependencies)
+
+
 def _entry(project: Project, name: str) -> Requirement:
     return project.manifest.hooks.get(name) or Requirement(name)
 
@@ -136,22 +144,29 @@ def _set(project: Project, name: str, keys: tuple[str, ...], value: Any) -> Edit
     """A dependency gets an entry of its own, to hold the setting."""
     edits: dict[tuple[str, ...], Any] = {}
     if name not in project.manifest.hooks:
-        registry = project.lock[name].source.registry
-        edits["hooks", name] = "*" if registry in (None, BUILTIN) else {"registry": registry}
+        source = project.lock[name].source
+        kept = ("registry",) if source.registry else ("git", "subdirectory", "path")
+        table = {key: value for key in kept if (value := getattr(source, key))}
+        edits["hooks", name] = "*" if source.registry == BUILTIN else table
     return {**edits, ("hooks", name, *keys): value}
 
 
-def _parse_value(text: str, option: Option) -> Any:
-    """Text as it is, a list with commas, anything else as TOML or JSON."""
-    kind = type(option.default)
-    if kind is str:
+def _parse_value(text: str, like: Any) -> Any:
+    """A value of the type of `like`. Text stays as it is, and a list may be written with commas."""
+    if isinstance(like, str):
         return text
-    if kind is bool:
+    if isinstance(like, bool):
         return _BOOLEANS.get(text.strip().lower(), text)
-    if kind is list and not text.lstrip().startswith("["):
-        return [item.strip() for item in text.split(",") if item.strip()]
-    with suppress(ValueError, RecursionError):
-        return tomllib.loads(f"value = {text}")["value"]
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
+    if isinstance(like, list) and not text.lstrip().startswith("["):
+        items = filter(None, map(str.strip, text.split(",")))
+        return [_parse_value(item, like[0] if like else "") for item in items]
+    readers = (int, float) if isinstance(like, int | float) else (json.loads, _toml_value)
+    for read in readers:
+        with suppress(ValueError, RecursionError):
+            return read(text)
     return text
+
+
+def _toml_value(text: str) -> Any:
+    (value,) = tomllib.loads(f"value = {text}").values()
+    return value

@@ -1,8 +1,9 @@
 """What the sources offer for each package of a manifest, and each release's files."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from hookpm import trees
@@ -32,7 +33,7 @@ class Supply:
         self.offline = offline
         self.progress = progress
         self.notes: dict[str, str] = {}  # what has befallen a locked release at its source
-        self._offers: dict[str, list[Release]] = {}
+        self._offers: dict[str, Sequence[Release]] = {}
         self._loaded: dict[tuple[str, str, Source, str | None], Loaded] = {}
         self.use(manifest)
 
@@ -57,10 +58,12 @@ class Supply:
         self._offers[release.name] = [loaded.release]
         self._loaded[_key(loaded.release)] = loaded
 
-    def offers(self, name: str, parent: Release | None = None) -> Sequence[Release]:
+    def offers(self, name: str, parent: Release | None = None) -> Iterable[Release]:
         if name not in self._offers:
-            self._offers[name] = self._with_locked(name, self._look_up(name, parent))
-        return self._offers[name]
+            self._offers[name] = self._look_up(name, parent)
+            self._note_changes(name)
+        locked, offered = self.locked.get(name), self._offers[name]
+        return offered if locked is None or locked.source.path else _with_locked(locked, offered)
 
     def dependencies(self, release: Release) -> Mapping[str, str]:
         if release.dependencies is not None:
@@ -78,13 +81,12 @@ class Supply:
         entries = [self.manifest.hooks[name] for name in pending if name in self.manifest.hooks]
         direct = [entry for entry in entries if entry.git or entry.path]
         for entry, releases in zip(direct, self.sources.direct(direct), strict=True):
-            self._offers[entry.name] = self._with_locked(entry.name, releases)
+            self._offers[entry.name] = releases
         pending = [name for name in pending if name not in self._offers]
         if len(pending) > 1 and self.manifest.registries:
-            from concurrent.futures import ThreadPoolExecutor
+            from hookpm.sources import parallel
 
-            with ThreadPoolExecutor(16) as pool:
-                list(pool.map(self.offers, pending))
+            parallel.each(self.offers, pending)
 
     def prefetch(self, wanted: Mapping[str, str]) -> None:
         """Fetch together the releases that the resolver would otherwise ask for one by one."""
@@ -112,7 +114,7 @@ class Supply:
             self._loaded[key] = _read(release, tree)
         return [self._loaded[_key(release)] for release in releases]
 
-    def _look_up(self, name: str, parent: Release | None) -> list[Release]:
+    def _look_up(self, name: str, parent: Release | None) -> Sequence[Release]:
         entry, previous = self.manifest.hooks.get(name), self.previous.get(name)
         if entry and (entry.git or entry.path):
             return self.sources.direct([entry])[0]
@@ -151,27 +153,22 @@ class Supply:
                 continue  # only a suggestion is lost
         needed = f", which {parent.name} {parent.version} needs," if parent else ""
         hint = f"Try `hookpm search {name}`, add its registry, or give a folder as ./{name}."
+        if parent and parent.source.git and not parent.source.registry:
+            add = f"`hookpm registry add NAME --git {parent.source.git}`"
+            hint = f"Install it too or, if it is in the same repository, first run {add}."
         return HookpmError(
             f"There is no package '{name}'{needed} in: {', '.join(asked)}.",
             did_you_mean(name, (other for other in known if other != name), hint),
         )
 
-    def _with_locked(self, name: str, offered: list[Release]) -> list[Release]:
-        """A locked version keeps its locked files, and is never traded for a lower one."""
-        locked = self.locked.get(name)
-        if locked is None or locked.source.path:
-            return offered
-        for release in (release for release in offered if release.version == locked.version):
+    def _note_changes(self, name: str) -> None:
+        if (locked := self.locked.get(name)) is None or locked.source.git:
+            return
+        for release in (r for r in self._offers[name] if r.version == locked.version):
             if release.yanked:
                 self.notes[name] = "it has been yanked"
             elif release.source.index and release.sha256 != locked.sha256:
                 self.notes[name] = "its index now holds other files for it"
-        version = parse_version(locked.version)
-        if version is None:
-            return [*offered, locked]
-        newer = [r for r in offered if (other := parse_version(r.version)) and other > version]
-        older = [r for r in offered if (other := parse_version(r.version)) and other < version]
-        return [*newer, locked, *older]
 
     def note_moved_tags(self, names: Iterable[str]) -> list[str]:
         locked = [self.locked[name] for name in names if name in self.locked]
@@ -179,6 +176,16 @@ class Supply:
         for name, commit in moved.items():
             self.notes[name] = f"its tag {self.locked[name].source.rev} has moved to {commit[:12]}"
         return list(moved)
+
+
+def _with_locked(locked: Release, offered: Sequence[Release]) -> Iterator[Release]:
+    """A locked version keeps its locked files, and is never traded for a lower one."""
+    if (version := parse_version(locked.version)) is None:
+        yield from chain(offered, [locked])
+        return
+    yield from takewhile(lambda r: (parse_version(r.version) or version) > version, offered)
+    yield locked
+    yield from (r for r in offered if (parse_version(r.version) or version) < version)
 
 
 def _key(release: Release) -> tuple[str, str, Source, str | None]:

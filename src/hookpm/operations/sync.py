@@ -140,9 +140,7 @@ def _add_specs(supply: Supply, specs: Sequence[str]) -> list[str]:
         text: replace(e, name=text) for text, e in zip(specs, asked, strict=True) if not e.name
     }
     policy.check_sources(scope, replace(manifest, hooks={**manifest.hooks, **unnamed}))
-    entries = additions.add(asked, supply)
-    supply.use(replace(manifest, hooks={**manifest.hooks, **entries}))
-    return list(entries)
+    return additions.add(specs, asked, supply)
 
 
 def _moving(supply: Supply, request: Request, named: Collection[str]) -> set[str]:

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from hookpm import trees
 from hookpm.errors import HookpmError, did_you_mean
@@ -13,6 +13,7 @@ from hookpm.formats.package import read_package
 from hookpm.formats.versions import slug
 from hookpm.model import BUILTIN, Listing, Registry, Release, Requirement, Source, Tree
 from hookpm.sources import locations
+from hookpm.sources.parallel import in_groups
 from hookpm.sources.path import read_folder
 from hookpm.store import Store
 
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
     from hookpm.sources.git.repository import Repository
     from hookpm.sources.index import Index
 
-T = TypeVar("T")
-R = TypeVar("R")
-
-THREADS = 16
 _MAX_IDLE_READERS = 32  # each is a process and two file descriptors
 
 
@@ -49,7 +46,7 @@ class Sources:
         self._indexes: dict[Registry, Index] = {}
         self._git_registries: dict[str, GitRegistry] = {}
         self._repositories: dict[str, Repository] = {}
-        self._releases: dict[tuple[str, str], list[Release]] = {}
+        self._releases: dict[tuple[str, str], Sequence[Release]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +61,7 @@ class Sources:
         """Raise unless the registry answers, and with its key if one is pinned."""
         self._registry(registry).check()
 
-    def releases(self, registry: str, name: str) -> list[Release]:
+    def releases(self, registry: str, name: str) -> Sequence[Release]:
         """Newest first; none if the registry lacks the package."""
         if (registry, name) not in self._releases:
             self._releases[registry, name] = self._registry(registry).releases(name)
@@ -73,10 +70,10 @@ class Sources:
     def catalogue(self, registry: str) -> list[Listing]:
         return self._registry(registry).catalogue()
 
-    def direct(self, wanted: Sequence[Requirement]) -> list[list[Release]]:
+    def direct(self, wanted: Sequence[Requirement]) -> list[Sequence[Release]]:
         """What each path or git entry offers, newest first."""
 
-        def offers(url: str, entries: list[Requirement]) -> list[list[Release]]:
+        def offers(url: str, entries: list[Requirement]) -> list[Sequence[Release]]:
             if not url:
                 return [[self._path_release(entry)] for entry in entries]
             from hookpm.sources.git import releases as git
@@ -84,13 +81,13 @@ class Sources:
             with self._using(url) as repository:
                 return git.direct(repository, entries)
 
-        return _in_groups(wanted, lambda entry: entry.git or "", offers)
+        return in_groups(wanted, lambda entry: entry.git or "", offers)
 
     def fetch(self, releases: Sequence[Release]) -> list[Tree]:
         """The files of each release, checked against its hash. A path is read as it is now."""
         at_hand = [self._at_hand(release) for release in releases]
         missing = [release for release, tree in zip(releases, at_hand, strict=True) if tree is None]
-        fetched = iter(_in_groups(missing, self._connection, self._download))
+        fetched = iter(in_groups(missing, self._connection, self._download))
         return [next(fetched) if tree is None else tree for tree in at_hand]
 
     def published(self, release: Release) -> float | None:
@@ -115,7 +112,7 @@ class Sources:
         named = [
             r for r in releases if r.source.git and r.source.rev not in (None, r.source.commit)
         ]
-        now = zip(named, _in_groups(named, lambda r: r.source.git or "", commits), strict=True)
+        now = zip(named, in_groups(named, lambda r: r.source.git or "", commits), strict=True)
         return {r.name: commit for r, commit in now if commit and commit != r.source.commit}
 
     def _at_hand(self, release: Release) -> Tree | None:
@@ -159,14 +156,15 @@ class Sources:
     def _path_release(self, entry: Requirement) -> Release:
         folder = (self.base / (entry.path or ".")).resolve()
         tree = read_folder(folder)
-        package = read_package(tree, entry.name or slug(folder.resolve().name), entry.path or ".")
+        package = read_package(tree, entry.name or slug(folder.name), entry.path or ".")
         source, version = Source(path=entry.path), package.version or "0"
         name = entry.name or package.name
         return Release(name, version, source, package.dependencies, trees.digest(tree))
 
     def _registry(self, name: str) -> "Index | GitRegistry":
         if name not in self.names():
-            hint = did_you_mean(name, self.names(), "Add it with `hookpm registry add`.")
+            remedy = f"Add it with `hookpm registry add`. For GitHub, write gh:{name}/REPOSITORY."
+            hint = did_you_mean(name, self.names(), remedy)
             raise HookpmError(f"There is no registry named '{name}'.", hint)
         registry = self.registries.get(name, Registry(BUILTIN))
         return self._git_registry(registry) if registry.git else self._index(registry)
@@ -210,21 +208,3 @@ class Sources:
         repository = self._repositories[url]
         with repository.turn(rest=len(self._repositories) > _MAX_IDLE_READERS):
             yield repository
-
-
-def _in_groups(
-    items: Sequence[T], key: Callable[[T], str], work: Callable[[str, list[T]], Sequence[R]]
-) -> list[R]:
-    """Give `work` the items that share a key, groups in parallel. Results keep the items' order."""
-    groups: dict[str, list[T]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    if len(groups) > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with ThreadPoolExecutor(THREADS) as pool:
-            done = list(pool.map(work, groups, groups.values()))
-    else:
-        done = list(map(work, groups, groups.values()))
-    results = dict(zip(groups, map(iter, done), strict=True))
-    return [next(results[key(item)]) for item in items]

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from hookpm.errors import HookpmError
 from hookpm.formats import urls
+from hookpm.model import Scope
 
 DEFAULT_TIMEOUT = 15
 
@@ -21,7 +22,7 @@ def check_git_url(url: str) -> str:
             "A git URL must not hold a user name, password or token: it would be committed.",
             "Remove that part. Git asks your credential helper or uses your SSH key.",
         )
-    if not _is_plain(url) or re.match(r"-|(ext|fd):(:|//)", url, re.IGNORECASE):
+    if not _is_plain(url) or re.match(r"-|(ext|fd):(:|//)|git\+(http|file)", url, re.IGNORECASE):
         raise HookpmError(
             "That is not the URL of a git repository.",
             "Write one such as https://example.com/team/hooks.git or git@example.com:hooks.git.",
@@ -67,6 +68,20 @@ def local(base: Path, location: str) -> Path:
 
         location = url2pathname(location.removeprefix("file://"))
     return Path(os.path.realpath(base / os.path.expanduser(location)))
+
+
+def recorded(scope: Scope, location: str) -> str:
+    """A folder is typed from the working directory, and recorded from the manifest's."""
+    if is_remote(location):
+        return location
+    folder = local(Path.cwd(), location)
+    if scope.kind == "repository":
+        inside = folder.is_relative_to(scope.base.resolve())
+        if inside or not os.path.isabs(os.path.expanduser(location)):
+            return Path(os.path.relpath(folder, scope.base.resolve())).as_posix()
+    if scope.kind != "policy" and folder.is_relative_to(home := Path.home().resolve()):
+        return f"~/{folder.relative_to(home).as_posix()}"
+    return folder.as_posix()
 
 
 def timeout() -> float:

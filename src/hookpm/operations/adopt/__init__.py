@@ -11,7 +11,7 @@ from hookpm.formats import copilot_syntax, hook_file, hook_toml
 from hookpm.formats.foreign import assembly, entries, inference
 from hookpm.formats.foreign.entries import Converted
 from hookpm.formats.versions import NAME, slug
-from hookpm.model import STAGES, Edits, File, Hook, Package, Release, Scope, Source, Tree
+from hookpm.model import RUNTIME, STAGES, Edits, File, Hook, Package, Release, Scope, Source, Tree
 from hookpm.operations.adopt.scripts import Scripts
 from hookpm.operations.adopt.usage import still_used
 from hookpm.operations.project import Project, label
@@ -92,7 +92,7 @@ def _check_place(scope: Scope, file: Path, hooks: Path) -> None:
 def _name(given: str | None, file: Path, hooks: Path) -> str:
     place = "local-hooks" if file.parent == hooks else file.parent.name
     name = given or slug(place if file.stem == "hooks" else file.stem)
-    if not NAME.fullmatch(name):
+    if not NAME.fullmatch(name) or name == RUNTIME:
         raise HookpmError(
             f"'{given or file.stem}' cannot be a package's name.",
             "Give --name up to 64 lower-case letters, digits and hyphens.",
@@ -101,7 +101,10 @@ def _name(given: str | None, file: Path, hooks: Path) -> str:
 
 
 def _check_folder(scope: Scope, folder: Path) -> None:
-    for reserved in (scope.vendor, scope.hook_file.parent):
+    if scope.kind == "repository" and not folder.is_relative_to(scope.base.resolve()):
+        message = f"{folder} is outside the repository, so teammates would not get it."
+        raise HookpmError(message, "Give --to a folder inside.")
+    for reserved in (scope.vendor, scope.hook_file.parent, scope.base / ".git"):
         if folder.is_relative_to(reserved.resolve()):
             raise HookpmError(
                 f"A package cannot be kept in {label(scope, reserved)}.",

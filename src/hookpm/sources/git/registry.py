@@ -1,6 +1,6 @@
 """A git repository as a registry: its package folders, and what its marketplace lists."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ class GitRegistry:
         with self._using(self.url) as repository:
             repository.head()
 
-    def releases(self, name: str) -> list[Release]:
+    def releases(self, name: str) -> Sequence[Release]:
         with self._using(self.url) as repository:
             if not (entry := self._entries(repository, repository.head()).get(name)):
                 return []
@@ -36,7 +36,9 @@ class GitRegistry:
                 raise HookpmError(message, "Install it from its git repository, if it has one.")
             if not entry.git:
                 return self._own_releases(repository, entry)
-        source = Source(self.name, git=entry.git, subdirectory=entry.folder or None)
+        source = Source(
+            self.name, git=entry.git, subdirectory=entry.folder or None, marketplace=self.url
+        )
         with self._using(entry.git) as other:
             if entry.commit:
                 return [git.at(name, source, entry.ref, entry.commit, is_tag=True)]
@@ -64,7 +66,7 @@ class GitRegistry:
     def complete(self, release: Release, tree: Tree) -> Tree:
         """Add the hooks that only the marketplace declares, and follow a folder that moved."""
         with self._using(self.url) as repository:
-            in_tree = release.source.git == self.url
+            in_tree = not release.source.marketplace
             commit = (in_tree and release.source.commit) or repository.head()
             if not (entry := self._entries(repository, commit).get(release.name)):
                 return tree
@@ -72,7 +74,7 @@ class GitRegistry:
                 tree = repository.tree(commit, entry.folder)
             return entry.complete(tree)
 
-    def _own_releases(self, repository: Repository, entry: Entry) -> list[Release]:
+    def _own_releases(self, repository: Repository, entry: Entry) -> Sequence[Release]:
         source = Source(self.name, git=self.url, subdirectory=entry.folder or None)
         if prefix := git.own_prefix(repository, entry.name, entry.folder):
             return git.tagged(repository, prefix, entry.name, source)

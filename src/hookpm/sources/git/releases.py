@@ -2,11 +2,13 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
-from hookpm.errors import HookpmError
+from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats import tags
-from hookpm.formats.package import is_package, read_package
+from hookpm.formats.package import NoHooks, is_package, read_package
 from hookpm.formats.tags import newest
 from hookpm.formats.versions import satisfies, slug
 from hookpm.model import Release, Requirement, Source, Tree
@@ -35,12 +37,32 @@ def own_prefix(repository: Repository, name: str, folder: str) -> str:
     return next((prefix for prefix in prefixes if prefix and repository.versions(prefix)), "")
 
 
-def tagged(repository: Repository, prefix: str, name: str, source: Source) -> list[Release]:
-    registry, url, folder = source.registry, source.git, source.subdirectory
-    return [
-        Release(name, version, Source(registry, None, url, tag, commit, folder))
-        for version, tag, commit in repository.versions(prefix)
-    ]
+@dataclass(frozen=True)
+class Tagged(Sequence[Release]):
+    """A release for each tag, made when it is read: many packages may share thousands of tags."""
+
+    name: str
+    source: Source
+    tags: Sequence[tags.Tag]
+
+    def __len__(self) -> int:
+        return len(self.tags)
+
+    def __getitem__(self, at: Any) -> Any:
+        if isinstance(at, slice):
+            return replace(self, tags=self.tags[at])
+        version, tag, commit = self.tags[at]
+        return Release(self.name, version, replace(self.source, rev=tag, commit=commit))
+
+    def likely(self, wanted: str) -> Release:
+        fitting = (tag for tag in self.tags if satisfies(tag.version, wanted))
+        first = next(fitting, None)
+        tag = newest(chain([first], fitting) if first else self.tags)
+        return next(iter(replace(self, tags=[tag])))
+
+
+def tagged(repository: Repository, prefix: str, name: str, source: Source) -> Tagged:
+    return Tagged(name, source, repository.versions(prefix))
 
 
 def untagged(repository: Repository, name: str, source: Source) -> list[Release]:
@@ -63,18 +85,18 @@ def files(repository: Repository, source: Source) -> Tree:
     return repository.tree(source.commit or "", folder_of(source.subdirectory), source.rev)
 
 
-def no_files(source: Source) -> HookpmError:
-    return HookpmError(
+def no_files(source: Source) -> NoHooks:
+    return NoHooks(
         f"{source.git} has no files in '{source.subdirectory or '.'}' at "
         f"{source.rev or (source.commit or '')[:12]}.",
         "Check the subdirectory's spelling, and the tag or branch.",
     )
 
 
-def direct(repository: Repository, wanted: Sequence[Requirement]) -> list[list[Release]]:
+def direct(repository: Repository, wanted: Sequence[Requirement]) -> list[Sequence[Release]]:
     """What manifest entries with this repository's URL offer, newest first."""
     revs = repository.resolve({entry.rev for entry in wanted if entry.rev})
-    offers = []
+    offers: list[Sequence[Release]] = []
     for entry in wanted:
         source = Source(git=entry.git, subdirectory=entry.subdirectory)
         if entry.rev:
@@ -82,22 +104,25 @@ def direct(repository: Repository, wanted: Sequence[Requirement]) -> list[list[R
         else:
             offers.append(_every_version(repository, entry.name, source))
     likely = [
-        newest([r for r in releases if satisfies(r.version, entry.version)] or releases)
-        for entry, releases in zip(wanted, offers, strict=True)
+        offered.likely(entry.version) if isinstance(offered, Tagged) else offered[0]
+        for entry, offered in zip(wanted, offers, strict=True)
     ]
     prefetch(repository, likely)
     for n, entry in enumerate(wanted):
+        offered, source = offers[n], likely[n].source
         # A package may be younger than the repository's last tag.
-        if not is_package(files(repository, likely[n].source)) and not entry.rev:
-            offers[n] = untagged(repository, entry.name, likely[n].source)
-            likely[n] = offers[n][0]
-        if not entry.name:
-            name = _stated_name(repository, likely[n].source)
-            offers[n] = [replace(release, name=name) for release in offers[n]]
+        if not is_package(files(repository, source)) and not entry.rev:
+            offered = untagged(repository, entry.name, source)
+            source = offered[0].source
+        name = entry.name or _stated_name(repository, source)
+        if isinstance(offered, Tagged):
+            offers[n] = replace(offered, name=name)
+        else:
+            offers[n] = [replace(offered[0], name=name)]
     return offers
 
 
-def _every_version(repository: Repository, name: str, source: Source) -> list[Release]:
+def _every_version(repository: Repository, name: str, source: Source) -> Sequence[Release]:
     prefix = own_prefix(repository, name, folder_of(source.subdirectory))
     if not (name or prefix) and any(repository.tags):
         head = replace(source, commit=repository.head())
@@ -108,6 +133,23 @@ def _every_version(repository: Repository, name: str, source: Source) -> list[Re
 
 def _stated_name(repository: Repository, source: Source) -> str:
     folder = folder_of(source.subdirectory)
-    if not (tree := files(repository, source)):
-        raise no_files(source)
-    return read_package(tree, default_name(repository.url, folder), repository.place(folder)).name
+    try:
+        if not (tree := files(repository, source)):
+            raise no_files(source)
+        return read_package(
+            tree, default_name(repository.url, folder), repository.place(folder)
+        ).name
+    except NoHooks as error:
+        raise HookpmError(error.message, _other_folders(repository, source) or error.hint) from None
+
+
+def _other_folders(repository: Repository, source: Source) -> str:
+    """A hint that names the repository's packages, if it has any."""
+    from hookpm.formats.foreign.finder import find_packages
+
+    url, asked = repository.url, folder_of(source.subdirectory)
+    found = find_packages(*repository.files(source.commit or ""), default_name(url), url)
+    folders = [x.folder or "." for x in found if not (x.git or x.unsupported or x.folder == asked)]
+    shown = ", ".join(folders[:5]) + ", ..." * (len(folders) > 5)
+    hint = f"Name one of its folders ({shown}), or run `hookpm registry add NAME --git {url}`."
+    return did_you_mean(asked, folders, hint) if folders else ""

@@ -68,8 +68,11 @@ class Remote:
         self.address = url if locations.is_remote(url) else str(locations.local(base, url))
         self._folder: Path | None = None
         self._fetched = 0
+        self._running: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
+        if self._running:
+            self._running.terminate()  # after Ctrl-C, another thread may still wait for it
         if self._folder:
             shutil.rmtree(self._folder, onerror=_remove_read_only)
             self._folder = None
@@ -126,6 +129,7 @@ class Remote:
     def _run(self, *args: str, lines: Sequence[str] = ()) -> str:
         limit = locations.timeout() * _TIMEOUTS_PER_COMMAND
         with self.start(*args, stderr=subprocess.PIPE) as process:
+            self._running = process
             try:
                 out, err = process.communicate("".join(f"{x}\n" for x in lines).encode(), limit)
             except subprocess.TimeoutExpired:
@@ -137,9 +141,6 @@ class Remote:
         return out.decode(errors="replace")
 
     def _failure(self, stderr: str) -> HookpmError:
-        if missing := re.search(r"couldn't find remote ref (\S+)", stderr):
-            message = f"{self.url} has no tag or branch '{missing[1]}'."
-            return Refused(message, f"See what it has with `git ls-remote {self.url}`.")
         said = [x for x in stderr.splitlines() if x.strip() and not x.lower().startswith("warning")]
         cause = re.sub(r"^(fatal|error): |(?<=://)[^/\s]*@", "", said[0] if said else "git failed")
         message = f"Cannot fetch {self.url}: {cause[:300].rstrip('. ')}."

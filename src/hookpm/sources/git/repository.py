@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from hookpm.errors import HookpmError
+from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats.tags import Tag, by_package, versions
 from hookpm.model import Tree
 from hookpm.sources.git.objects import Commit, Objects
@@ -190,10 +190,10 @@ class Repository:
         self._progress(f"Fetching {self.url}")
         try:
             names = self._remote.fetch(revs)
-        except Refused:
+        except Refused as error:
             hashes = list(filter(_ABBREVIATED.fullmatch, revs))
             if not hashes:
-                raise
+                raise self._misspelt(revs) or error from None
             others = [rev for rev in revs if rev not in hashes]
             names = self._remote.fetch(others) if others else {}
             self._remote.fetch_history()  # no server expands an abbreviated hash
@@ -206,6 +206,15 @@ class Repository:
             found[rev] = commit, is_tag
         self.note("revs", **found)
         return found
+
+    def _misspelt(self, revs: list[str]) -> HookpmError | None:
+        names = [ref.split("/", 2)[-1] for ref in self.refs()]
+        for rev in revs:
+            if rev not in (*names, *self.refs()):
+                hint = f"See what it has with `git ls-remote {self.url}`."
+                message = f"{self.url} has no tag or branch '{rev}'."
+                return HookpmError(message, did_you_mean(rev, names, hint))
+        return None
 
     def _recall(self, revs: list[str]) -> dict[str, tuple[str, bool]]:
         refs, fetched = self.notes("refs").get("refs", {}), self.notes("revs")
