@@ -58,7 +58,7 @@ class Layout:
         raw.update({"type": "command"} if plain or self.chance(0.8) else {})
         if self.chance(0.25):
             raw["matcher"] = self.random.choices(MATCHERS, (9, 9, 9, 9, 9, 9, 3, 1, 1))[0]
-        if self.chance(0.02):
+        if self.chance(0.02) and not plain:
             raw["timeoutSec"] = "5"
         if not plain and self.chance(0.15):
             return {"matcher": "Bash|bash", "hooks": [raw]}

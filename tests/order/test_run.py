@@ -100,6 +100,7 @@ def test_it_names_the_handler_that_denied(lab):
     [
         ({"matcher": "Edit", "hooks": [entry("true")]}, True),
         ({"bash": "true"}, True),
+        (entry("true", timeoutSec="5", matcher="Edit"), True),
         ({"type": "command", "command": "true"}, True),
         ({"type": "command", "command": "true", "matcher": "Edit"}, False),
     ],

@@ -202,10 +202,18 @@ def _nested(output: dict[str, Any]) -> dict[str, Any]:
 
 
 def _pascal_policy_skip(entry: Entry) -> Skip | None:
-    """There Copilot loads the short forms of an entry, and then cannot start them."""
+    """There Copilot loads short and faulty entries, and then cannot start them."""
+    if not entry.spelled[0].isupper():
+        return None
     untyped = "type" not in (entry.group or entry.raw)
+    if not untyped and (fault := copilot_syntax.POLICY.check_entry(entry)):
+        fails = fault.code != "bad-matcher"
+        reason = (
+            f"{fault.message}, so it {'fails and refuses the event' if fails else 'is skipped'}."
+        )
+        return Skip("policy-file", reason, fault.remedy, fails=fails, ignores_matcher=fails)
     only_command = entry.raw.keys() & {*copilot_syntax.SHELL_KEYS} == {"command"}
-    if not entry.spelled[0].isupper() or not (untyped or only_command):
+    if not (untyped or only_command):
         return None
     reason = (
         f'Under {entry.spelled} in a policy file, a group, a missing "type" or a bare "command" '

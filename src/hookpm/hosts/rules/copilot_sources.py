@@ -3,12 +3,13 @@
 import posixpath
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hookpm.formats import copilot_syntax as syntax
 from hookpm.formats import hook_file
-from hookpm.formats.copilot_syntax import PLUGIN, POLICY
+from hookpm.formats.copilot_syntax import PLUGIN
 from hookpm.formats.foreign import layouts
 from hookpm.hosts.rules.base import last_set, load, managed_only, settings, switched_off
 from hookpm.hosts.rules.values import Loaded, Machine, Skip
@@ -27,17 +28,24 @@ REPOSITORY_SETTINGS = (  # a later file's settings override an earlier one's
 )
 NOT_IN_CLOUD = Skip("cloud", "The cloud agent reads only .github/hooks.")
 
+# Under a PascalCase event, a policy file's entry is not checked until it is started.
+POLICY = replace(
+    syntax.POLICY,
+    check_entry=lambda entry: (
+        None if entry.spelled[0].isupper() else syntax.POLICY.check_entry(entry)
+    ),
+)
+
 
 def home(machine: Machine) -> Path:
     return machine.cwd / (machine.env.get("COPILOT_HOME") or machine.home / ".copilot")
 
 
 def sources(machine: Machine) -> Iterator[Loaded]:
-    user_settings = home(machine) / "settings.json"
     for place, in_cloud in (
         (_policy(machine), False),
         (_folder(machine, home(machine) / "hooks", "user"), False),
-        (load(machine, user_settings, "user", "settings", syntax.USER_SETTINGS), False),
+        (_user_settings(machine), False),
         (_folder(machine, machine.root / ".github" / "hooks", "repository"), True),
         (_repository_settings(machine), False),
         (_plugins(machine), False),
@@ -117,6 +125,10 @@ def _suffix_skip(path: Path) -> Skip | None:
     return Skip("file-name", "Copilot reads only names that end in lower-case .json.", "Rename it.")
 
 
+def _user_settings(machine: Machine) -> Iterator[Loaded]:
+    return load(machine, home(machine) / "settings.json", "user", "settings", syntax.USER_SETTINGS)
+
+
 def _repository_settings(machine: Machine) -> Iterator[Loaded]:
     for name in REPOSITORY_SETTINGS:
         yield from load(machine, machine.root / name, "repository", "settings", syntax.SETTINGS)
@@ -124,7 +136,7 @@ def _repository_settings(machine: Machine) -> Iterator[Loaded]:
 
 def _plugins(machine: Machine) -> Iterator[Loaded]:
     installed = settings(machine, home(machine) / "config.json").get("installedPlugins")
-    chosen = settings(machine, home(machine) / "settings.json").get("enabledPlugins")
+    chosen, _ = last_set(list(_user_settings(machine)), "enabledPlugins")
     for plugin in installed if isinstance(installed, list) else ():
         if not isinstance(plugin, dict) or not isinstance(plugin.get("cache_path"), str):
             continue
@@ -150,15 +162,17 @@ def _plugin_files(machine: Machine, root: Path) -> Iterator[Loaded]:
     path = next((root / name for name in names if machine.read(root / name) is not None), None)
     manifest = settings(machine, path) if path else {}
     hooks: Any = manifest.get("hooks")
-    if "agent-plugins.org" in str(manifest.get("$schema")):
+    if is_spec := "agent-plugins.org" in str(manifest.get("$schema")):
         hooks = f"com.github.copilot/{layouts.PLUGIN_HOOKS}"
     if path and isinstance(hooks, dict):
         parsed = hook_file.parse_value({"hooks": hooks}, machine.label(path), PLUGIN)
         yield Loaded(path, "plugin", "manifest", parsed)
-        return
+        if not parsed.void:
+            return
+    named = isinstance(hooks, str) and (is_spec or machine.is_file(root / hooks))
     usual = (layouts.FOLDER_HOOKS, layouts.PLUGIN_HOOKS)
     used = None
-    for name in (posixpath.normpath(hooks),) if isinstance(hooks, str) else usual:
+    for name in (posixpath.normpath(hooks),) if named else usual:
         for source in load(machine, root / name, "plugin", "hooks", PLUGIN):
             if used:
                 source.skipped = Skip("file-name", f"Copilot reads the plugin's {used} instead.")
