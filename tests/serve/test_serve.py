@@ -82,6 +82,23 @@ def test_a_result_keeps_only_the_listed_fields_in_the_form_it_came_in(server, fo
     assert (kept if form is dict else json.loads(kept)) == {"name": "A", "team": "B"}
 
 
+@pytest.mark.parametrize("tool", ["bash", "view", "Lookup"])
+@pytest.mark.parametrize("parameters", [None, "", "cut {", [1], {"command": 1}])
+def test_a_result_is_masked_whatever_the_parameters_were(server, tool, parameters):
+    call = {"toolName": tool, "parameters": parameters, "result": "SSN 536-90-4399"}
+    assert "4399" not in server.post("/studio/post-tool", **call)["modifiedResult"]
+
+
+@pytest.mark.parametrize("parameters", [None, "", "null", "{}"])
+def test_a_tool_may_have_no_parameters(server, parameters):
+    assert server.post("/studio/pre-tool", toolName="Today", parameters=parameters) == {}
+
+
+@pytest.mark.parametrize("path", ["/studio/pre-tool/", "//Studio/Pre-Tool", "/copilot/pretooluse"])
+def test_a_routes_case_and_slashes_do_not_let_a_call_through(server, path):
+    assert server.post(server.url + path, toolName="BookTrip")["permissionDecision"] == "deny"
+
+
 def test_a_result_that_is_not_strict_json_is_still_masked(server):
     body = rb'{"toolName": "X", "result": {"mean": NaN, "note": "SSN 536-90-4399 \ud800"}}'
     masked = server.client.post("/studio/post-tool", content=body).json()["modifiedResult"]
@@ -105,14 +122,16 @@ def test_retry_guidance_is_bounded(server):
     assert server.post("/studio/error", error="broken", recoverable=False) == {}
 
 
-@pytest.mark.parametrize("event", ["preToolUse", "PreToolUse"])
-def test_the_real_copilot_is_denied_a_force_push_through_an_http_hook(server, lab, event):
+@pytest.mark.parametrize(
+    ("event", "route"), [("preToolUse", "PreToolUse"), ("PreToolUse", "preToolUse")]
+)
+def test_the_real_copilot_is_denied_a_force_push_through_an_http_hook(server, lab, event, route):
     remote = lab.root / "origin.git"
     lab.git("init", "-q", "--bare", remote)
     lab.git("remote", "add", "origin", remote)
     hook = {
         "type": "http",
-        "url": f"{server.url}/copilot/{event}",
+        "url": f"{server.url}/copilot/{route}",
         "headers": {"Authorization": "Bearer ${HOOKPM_SERVE_TOKEN}"},
         "allowedEnvVars": ["HOOKPM_SERVE_TOKEN"],
     }
@@ -163,6 +182,7 @@ def test_a_call_that_cannot_be_read_is_denied(server, payload):
 
 def test_a_package_that_runs_the_projects_commands_is_not_served(server):
     assert "not served: test-router" in server.log.read_text()
+    assert "preToolUse: guard-dangerous:check, guard-limits:check" in server.log.read_text()
     assert server.post("/copilot/agentStop", sessionId="s") == {}
 
 

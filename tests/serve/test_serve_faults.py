@@ -1,13 +1,15 @@
 """`hookpm serve` with handlers that misbehave, and projects that change."""
 
 import json
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
-from support.lab import Lab, write
+from support.lab import Lab, shell_package, write
+from support.programs import PROJECT
 from support.served import TOKEN, serving
 
 PACKAGE = {
@@ -143,8 +145,26 @@ def test_what_runs_is_what_was_verified(lab):
     assert "does not verify" in refused.stderr and "moody/late.py" in refused.stderr
 
 
+def test_the_locked_runtime_runs_and_not_hookpms_own(lab):
+    runtime = shutil.copytree(PROJECT / "src/hookpm_runtime", lab.repo / "runtime")
+    studio = runtime / "dialects/studio.py"
+    studio.write_text(f"{studio.read_text()}\nWITHHELD = 'Locked: '\n")
+    write(lab.repo, {"hookpm.toml": 'hooks.hookpm-runtime = { path = "runtime" }'})
+    lab.install_local("moody", PACKAGE)
+    with serving(lab) as server:
+        assert server.post("/studio/prompt", prompt="x") == {"modifiedPrompt": "Locked: Not that."}
+
+
+def test_a_command_hook_is_served_though_no_runtime_is_locked(lab):
+    lab.install_local("no", shell_package("no", script="exit 2", extra="remote = true"))
+    assert "hookpm-runtime" not in (lab.repo / "hookpm.lock").read_text()
+    with serving(lab) as server:
+        assert call(server, "any")["permissionDecision"] == "deny"
+
+
 def test_it_does_not_start_with_nothing_to_serve_or_a_broken_handler(lab):
     env = {"HOOKPM_SERVE_TOKEN": TOKEN}
     assert "no package with remote = true" in lab.hookpm("serve", env=env, code=1).stderr
-    lab.install_local("moody", {**PACKAGE, "moody.py": "check = prompt = 1 / 0"})
-    assert "imported: ZeroDivisionError" in lab.hookpm("serve", env=env, code=1).stderr
+    # hookpm has this library, but a handler under an agent would not.
+    lab.install_local("moody", {**PACKAGE, "moody.py": "import yaml; check = prompt = yaml"})
+    assert "imported: ModuleNotFoundError" in lab.hookpm("serve", env=env, code=1).stderr

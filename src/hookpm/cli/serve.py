@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -76,7 +77,8 @@ def serve(
         service = Service(Pool(served.folder, scope.base, workers), token, timeout, output.warn)
 
         def ready(url: str) -> None:
-            output.say(f"Serving {', '.join(served.packages)}.", err=True)
+            for event, steps in groupby(served.steps, key=lambda step: step.hook.event):
+                output.say(f"{event}: {', '.join(step.id for step in steps)}", err=True)
             output.say(f"Listening on {url}")
 
         server.run(service, server.Address(host, port, tls_cert, tls_key, behind_proxy), ready)

@@ -45,18 +45,12 @@ class Studio(Dialect):
 
     def fields(self, name: str, payload: Json) -> Json:
         metadata = json_object(text(payload.get("metadata")))
-        parameters = payload.get("parameters") if name in TOOL_EVENTS else None
-        if parameters in (None, ""):
-            parameters = {}
-        elif name == "preToolUse" and text(payload.get("toolName")) != "apply_patch":
-            parameters = _parsed(parameters)
-            if not isinstance(parameters, dict):
-                raise ValueError("its parameters are not a JSON object")
+        tool = text(payload.get("toolName"))
         return {
             "session": text(metadata.get("conversationId")),
             "metadata": metadata,
-            "tool": text(payload.get("toolName")),
-            "args": parameters,
+            "tool": tool,
+            "args": _args(name, tool, payload.get("parameters")) if name in TOOL_EVENTS else {},
             "prompt": text(payload.get("prompt")),
             "result": text(payload.get("result")),
             "error": text(inner(payload.get("error"), "message")),
@@ -80,6 +74,20 @@ class Studio(Dialect):
             as_text = not isinstance(event.raw.get("result"), (dict, list))
             output["modifiedResult"] = answer.result if as_text else _parsed(answer.result)
         return output
+
+
+def _args(name: str, tool: str, parameters: object) -> Json:
+    """Strict only before the call: after it, the result must be masked whatever else is amiss."""
+    args = _parsed(parameters)
+    if args in (None, ""):
+        args = {}
+    elif not isinstance(args, dict):
+        if name == "preToolUse" and tool != "apply_patch":
+            raise ValueError("its parameters are not a JSON object")
+        args = {"input": args}
+    if name != "preToolUse" and tool in TOOLS and TOOLS[tool].kind == "shell":
+        return {**args, "command": text(args.get("command"))}
+    return args
 
 
 def _parsed(value: object) -> object:

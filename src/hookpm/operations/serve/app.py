@@ -20,7 +20,11 @@ from hookpm_runtime.names import CLAUDE_TWINS, EVENTS
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_HELD_BYTES = 256 * 2**20  # of all open requests together
-KEYS = {"studio": {*STUDIO_EVENTS.values()}, "copilot": {*EVENTS, *CLAUDE_TWINS.values()}}
+# By the path in lower case. A 404 fails open, so a route's case and stray slashes do not count.
+ROUTES = {
+    **{f"studio/{key}": ("studio", key) for key in STUDIO_EVENTS.values()},
+    **{f"copilot/{key.lower()}": ("copilot", key) for key in (*CLAUDE_TWINS.values(), *EVENTS)},
+}
 
 
 @dataclass
@@ -35,11 +39,9 @@ class Service:
         routes = [
             Route("/health", self.health),
             Route("/openapi.json", self.description),
-            Route("/{host}/{key}", self.hook, methods=["POST"]),
+            Route("/{route:path}", self.hook, methods=["POST"]),
         ]
-        app = Starlette(routes=routes, exception_handlers={HTTPException: _http_error})
-        app.router.redirect_slashes = False
-        return app
+        return Starlette(routes=routes, exception_handlers={HTTPException: _http_error})
 
     async def health(self, request: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -50,9 +52,11 @@ class Service:
 
     async def hook(self, request: Request) -> Response:
         self._authenticate(request)
-        host, key = request.path_params["host"], request.path_params["key"]
-        if key not in KEYS.get(host, ()):
+        route = request.path_params["route"].strip("/").lower()
+        if route not in ROUTES:
+            self.warn("A caller with the token named a route that does not exist.")
             raise HTTPException(404, "No such event. /openapi.json lists the routes.")
+        host, key = ROUTES[route]
         try:
             answer, failures = await self._judge(request, host, key)
         except Unjudged as error:
@@ -105,7 +109,7 @@ class Service:
 
 def _unjudged(host: str, key: str, error: Unjudged) -> Response:
     """Callers carry on after an HTTP error, so before a tool the answer is a deny instead."""
-    dialect = dialects.of_caller(host, key, {})
+    dialect = dialects.get(host)
     name = dialect.event_named(key)
     if REFUSALS.get(name) != "deny":
         return JSONResponse({"error": f"{error}."}, error.status)

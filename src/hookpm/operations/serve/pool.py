@@ -10,10 +10,15 @@ from asyncio.subprocess import PIPE, Process
 from pathlib import Path
 from typing import Any
 
-from hookpm.operations.serve import worker
+from hookpm_runtime.worker import message
 
 TOKEN_VARIABLE = "HOOKPM_SERVE_TOKEN"
 PATIENCE = 0.2  # seconds that a request waits for a worker before another is started
+# The snapshot's runtime, with only the standard library, as under an agent.
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); from hookpm_runtime.worker import main; "
+    "sys.path.pop(); main(*sys.argv[1:])"
+)
 
 
 class Unjudged(Exception):
@@ -26,7 +31,7 @@ class Unjudged(Exception):
 
 class Pool:
     def __init__(self, folder: Path, root: Path, limit: int) -> None:
-        self._command = [sys.executable, "-P", "-Xutf8", "-m", worker.__name__, folder, root]
+        self._command = [sys.executable, "-I", "-S", "-Xutf8", "-c", _START, folder, root]
         self._limit = limit
         self._size = 0
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
@@ -42,8 +47,7 @@ class Pool:
         """The answer, and the steps that failed. Cancelling the call kills its worker."""
         process = await self._take()
         try:
-            request = worker.message({"host": host, "key": key}, body)
-            head, answer = await _exchange(process, request)
+            head, answer = await _exchange(process, message({"host": host, "key": key}, body))
         except BaseException:
             await self._discard(process)
             raise

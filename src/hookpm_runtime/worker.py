@@ -1,18 +1,20 @@
-"""A process that answers one request at a time. Run with the folder of packages and the root.
+"""A process of `hookpm serve` that answers one request at a time.
 
-Each message, in either direction, is a line of JSON with a `size`, then that many bytes.
+Each message, in either direction, is a line of JSON with a `size`, then that many bytes. Any
+release of hookpm may be at the other end, so messages can only gain keys.
 """
+
+from __future__ import annotations
 
 import json
 import os
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
-from hookpm_runtime import dialects
-from hookpm_runtime.chain import Runner
-from hookpm_runtime.timeouts import for_main_thread
+from . import dialects
+from .chain import Runner
+from .timeouts import for_main_thread
 
 STEPS = "served.json"
 
@@ -36,8 +38,10 @@ def _load(runner: Runner) -> str:
 def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> bytes:
     try:
         payload = json.loads(body)
-        dialect = dialects.of_caller(host, key, payload)
-        name = dialect.event_named(key)
+        name = dialects.get(host).event_named(key)
+        # The caller's hook file chooses the payload, whichever way the route spells the event.
+        is_pascal = host == "copilot" and dialects.of_caller(host, key, payload).name != host
+        dialect = dialects.get("copilot_pascal" if is_pascal else host)
         dialect.read(name, payload)  # the runner objects only where a guard is installed
     except (ValueError, RecursionError) as error:
         return message({"problem": f"The request cannot be read: {str(error)[:200]}"})
@@ -48,6 +52,7 @@ def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> byte
 
 
 def main(folder: str, root: str) -> None:
+    """`folder` holds the packages and STEPS; `root` is the project's."""
     # A handler that prints or reads must not reach the pipes, nor the server's log.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1, 2):
@@ -58,7 +63,3 @@ def main(folder: str, root: str) -> None:
     for head in map(json.loads, requests):
         answers.write(_answer(runner, root, head["host"], head["key"], requests.read(head["size"])))
         answers.flush()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
