@@ -12,6 +12,7 @@ from hookpm.formats.versions import parse_range, parse_version, satisfies
 from hookpm.model import BUILTIN, Lock, Release
 
 MAX_ROUNDS = 50_000
+_TOO_YOUNG = "younger than the cooldown"
 
 
 class Need(NamedTuple):
@@ -102,7 +103,7 @@ def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Ru
     # Built-in releases age with hookpm itself.
     if rules.newest is None or release.source.registry == BUILTIN:
         return None
-    return "younger than the cooldown" if (supply.published(release) or 0) > rules.newest else None
+    return _TOO_YOUNG if (supply.published(release) or 0) > rules.newest else None
 
 
 class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
@@ -179,6 +180,8 @@ def _explain(needs: Sequence[Need], supply: Supply, rules: Rules) -> HookpmError
         hint = f"Let locked versions move with `hookpm update {' '.join(movable)}`, then try again."
     elif parents:
         hint = f"Choose other versions of {', '.join(sorted(parents))}, or uninstall one of them."
+    elif _TOO_YOUNG in message:
+        hint = f"Wait, take an older version of {name}, or shorten the cooldown in hookpm.toml."
     else:
         hint = f"Change the range of {name}; `hookpm info {name}` lists its versions."
     return HookpmError(f"{message}.", hint)

@@ -89,6 +89,22 @@ def test_latest_leaves_an_installed_range_or_rev(lab, first):
     }
 
 
+def test_latest_leaves_a_yanked_version(lab):
+    for version in ("2.0.0", "1.0.0"):
+        folder = write(lab.root / "fmt", shell_package("fmt", version))
+        lab.hookpm("publish", folder, "--index", "../index", "--no-site")
+    lab.hookpm("install", "fmt@1.0.0", "--index", "../index", "--yes")
+    lab.hookpm("yank", "fmt==1.0.0", "--index", "../index", "--no-site")
+    lab.hookpm("install", "fmt@latest", "--yes")
+    assert locked(lab, "fmt").version == "2.0.0"
+
+
+def test_a_folder_whose_name_makes_no_package_name(lab):
+    hooks = '{"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": "true"}]}}'
+    write(lab.repo, {"日本/hooks.json": hooks})
+    assert "name of your own" in lab.hookpm("install", "./日本", code=1).stderr
+
+
 def test_a_near_miss_in_a_repository_is_pointed_at_what_is_there(lab):
     url = push(lab, "1.0.0", extra='[dependencies]\nlib = "*"')
     for rest, hint in {

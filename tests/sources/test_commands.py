@@ -92,11 +92,18 @@ def test_publish_shows_what_lint_finds(publish):
     assert "error" not in publish("fmt", "1.0.1").stderr
 
 
-def test_ctrl_c_does_not_wait_for_stalled_requests(lab):
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        '[registries]\nslow = { index = "URL" }\n[hooks]\na = "*"\nb = "*"',
+        '[hooks]\na = { git = "URL/a" }\nb = { git = "URL/b" }',
+    ],
+)
+def test_servers_are_asked_at_once_and_ctrl_c_does_not_wait_for_them(lab, manifest):
     with socket.create_server(("127.0.0.1", 0)) as server:
         url = f"http://127.0.0.1:{server.getsockname()[1]}"
-        text = f'[registries]\nslow = {{ index = "{url}" }}\n[hooks]\na = "*"\nb = "*"\n'
-        write(lab.repo, {"hookpm.toml": text})
+        server.settimeout(60)
+        write(lab.repo, {"hookpm.toml": manifest.replace("URL", url)})
         process = subprocess.Popen(
             [*HOOKPM, "install"],
             cwd=lab.repo,

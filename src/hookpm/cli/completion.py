@@ -21,7 +21,8 @@ def available(context: typer.Context, incomplete: str) -> list[str]:
     with Sources(base, manifest.registries, offline=True) as sources:
         for registry in sources.names():
             with suppress(HookpmError, OSError):
-                names |= {listing.name for listing in sources.catalogue(registry)}
+                prefix = f"{registry}/" if "/" in incomplete else ""
+                names |= {prefix + listing.name for listing in sources.catalogue(registry)}
     return sorted(name for name in names if name.startswith(incomplete))
 
 

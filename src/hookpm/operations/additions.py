@@ -31,6 +31,11 @@ def add(texts: Sequence[str], asked: Sequence[Requirement], supply: Supply) -> l
     for entry in asked:
         if not entry.name:
             entry = replace(entry, name=next(offered)[0].name)
+        if not entry.name:
+            raise HookpmError(
+                f"No package name can be made of {_place(entry)}.",
+                "Add it to [hooks] in hookpm.toml under a name of your own.",
+            )
         current = entries.get(entry.name) or supply.manifest.hooks.get(entry.name)
         locked = supply.locked.get(entry.name)
         if not _has_moved(entry, current, supply.project.scope):
@@ -129,14 +134,14 @@ def _parse(text: str, scope: Scope, manifest: Manifest) -> Requirement:
     folder = Path(os.path.expanduser(text)).resolve()
     if folder.name == "hook.toml":
         folder = folder.parent
-    if not folder.is_dir():
-        raise HookpmError(f"{text} is not a folder.", "Name the folder that holds the package.")
     for owned in (scope.vendor, scope.hook_file.parent):
         if folder.is_relative_to(owned.resolve()):
             raise HookpmError(
                 f"{text} is inside {owned}, where it would be overwritten or fire twice.",
                 "Move the package elsewhere, or use `hookpm adopt` on its hook file.",
             )
+    if not folder.is_dir():
+        raise HookpmError(f"{text} is not a folder.", "Name the folder that holds the package.")
     # Relative, so that the manifest names no folder of one machine.
     return Requirement("", path=Path(os.path.relpath(folder, scope.base.resolve())).as_posix())
 

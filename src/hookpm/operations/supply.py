@@ -40,6 +40,7 @@ class Supply:
     def use(self, manifest: Manifest) -> None:
         self.manifest = manifest
         self.locked = locking.usable(manifest, self.previous)
+        self.notes = {name: note for name, note in self.notes.items() if name in self.locked}
 
     @cached_property
     def sources(self) -> "Sources":

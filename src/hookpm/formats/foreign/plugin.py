@@ -87,6 +87,7 @@ def _user_config(settings: Any) -> dict[str, Option]:
         for key, setting in (settings.items() if isinstance(settings, dict) else ())
         if isinstance(setting, dict)
         and isinstance(setting.get("default"), str | int | float)
+        and not hook_toml.value_problem(Option(setting["default"]), setting["default"])
         and not setting.get("sensitive")
         and hook_toml.VARIABLE.fullmatch(key)
     }

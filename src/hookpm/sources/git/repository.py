@@ -5,7 +5,6 @@ import json
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 from hookpm.errors import HookpmError, did_you_mean
@@ -36,6 +35,7 @@ class Repository:
         self._progress = progress
         self._lock = threading.RLock()
         self._refs: dict[str, str] | None = None
+        self._tags: dict[str, list[Tag]] | None = None
         self._versions: dict[str, list[Tag]] = {}
         self._named: dict[str, tuple[str, bool]] = {}
         self._commits: dict[str, Commit] = {}
@@ -68,9 +68,12 @@ class Repository:
             self._refs = kept["refs"]
         return self._refs
 
-    @cached_property
+    @property
     def tags(self) -> dict[str, list[Tag]]:
-        return by_package(self.refs())
+        # Python 3.11's cached_property has one lock for all instances: one server at a time.
+        if self._tags is None:
+            self._tags = by_package(self.refs())
+        return self._tags
 
     def versions(self, prefix: str) -> list[Tag]:
         """The version tags with this prefix, newest first."""
