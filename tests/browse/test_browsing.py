@@ -140,6 +140,10 @@ def test_info_reads_a_folder_a_git_url_and_what_was_installed_from_them(lab):
     assert lab.json("info", f"git+{url}")["name"] == "solo"
     lab.install_local("mine", shell_package("mine"))
     assert lab.json("info", "./tools/mine")["files"] == ["hook.toml", "run.sh"]
+    assert lab.json("info", "mine", "--file", "./run.sh")["text"] == "#!/bin/bash\nexit 0\n"
+    assert (
+        "./mine" in lab.hookpm("info", "mine", cwd=write(lab.root, {"mine/a": ""}), code=1).stderr
+    )
     assert lab.json("info", "mine")["source"] == {"path": "tools/mine"}
 
 
@@ -172,19 +176,8 @@ def test_browse_web_opens_a_site_and_contacts_no_other_repository(lab, acme):
     pages = Path(unquote(urlsplit(address.strip()).path)).parent / "site"
     assert "hookpm install acme/sweeper" in (pages / "acme/sweeper.html").read_text()
     assert "Broom." in (pages / "market/sweeper.html").read_text()
-    assert "hookpm info market/far" in (pages / "market/far.html").read_text()
+    assert 'href="site/market/_unread.html#far"' in (pages.parent / "index.html").read_text()
     assert (pages / "builtin/guard-limits.html").exists()
-
-
-def test_browse_links_to_the_pages_of_a_large_index_instead_of_downloading_it(lab):
-    folders = [write(lab.root / f"p{n}", shell_package(f"p{n}")) for n in range(201)]
-    lab.hookpm("publish", *folders, "--index", lab.root / "index")
-    with file_server(lab.root / "index") as server:
-        add_registries(lab.repo, big=("index", server.url))
-        lab.hookpm("browse", "--registry", "big", "--output", "out")
-    assert f'href="{server.url}/site/packages/p7.html"' in (lab.repo / "out/index.html").read_text()
-    assert (lab.root / "index/site/packages/p7.html").exists()
-    assert not any("archives" in request.path for request in server.requests)
 
 
 def test_browse_output_keeps_another_sites_front_page(lab, acme):
@@ -200,3 +193,10 @@ def test_publishing_one_package_writes_only_its_own_page(lab, acme):
     publish(lab, "other")
     assert page.read_text() == "left alone"
     assert page.with_name("other.html").exists()
+
+
+def test_a_site_that_is_added_later_has_every_packages_page(lab):
+    early = write(lab.root / "early", shell_package("early"))
+    lab.hookpm("publish", early, "--index", lab.root / "index", "--no-site")
+    publish(lab, "late")
+    assert (lab.root / "index/site/packages/early.html").exists()

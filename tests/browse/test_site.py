@@ -118,6 +118,7 @@ def test_package_text_stays_text(page, base):
     readme = page.locator("#readme")
     expect(readme).to_contain_text(f"{MARKUP} <script>alert(1)</script> \\u202e")
     expect(readme).to_contain_text("[badge]")
+    expect(readme.locator("pre code")).to_have_text(MARKUP)
     expect(page.locator("main img")).to_have_js_property("naturalWidth", 1)
     expect(readme.locator("a[href]")).to_have_text(["code"])
     readme.get_by_role("link").click()
@@ -141,6 +142,21 @@ def test_dark_follows_the_system_until_it_is_switched(page, base):
     page.locator(".card a").first.click()
     expect(page.locator(".intro")).to_be_visible()
     expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_a_large_index_is_not_downloaded_and_needs_no_site_of_its_own(page, lab):
+    about = f'description = "{MARKUP}"'
+    folders = [write(lab.root / f"p{n}", shell_package(f"p{n}", extra=about)) for n in range(201)]
+    lab.hookpm("publish", *folders, "--index", lab.root / "index", "--no-site")
+    with file_server(lab.root / "index") as server:
+        write(lab.repo, {"hookpm.toml": f'registries.big.index = "{server.url}"'})
+        page.goto(lab.hookpm("browse", "--output", "out").stdout.strip() + "#q=p77")
+    assert not any("archives" in request.path for request in server.requests)
+    page.get_by_role("link", name="p77").click()
+    expect(page.locator("h1")).to_have_text("p77 1.0.0")
+    expect(page.locator("#description")).to_have_text(MARKUP)
+    expect(page.locator("code")).to_have_text(["hookpm install big/p77", "hookpm info big/p77"])
+    expect(page.locator("#own")).to_have_attribute("href", f"{server.url}/site/packages/p77.html")
 
 
 def test_5000_packages_are_searched_and_drawn_a_page_at_a_time(page, tmp_path):

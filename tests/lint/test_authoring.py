@@ -63,6 +63,7 @@ def test_new_overwrites_nothing_and_names_a_bad_name(lab):
     before = snapshot(write(lab.repo, {"mine/notes": "x"}))
     assert "already exists" in lab.hookpm("new", "mine", code=1).stderr
     assert "'my-hook'" in lab.hookpm("new", "My Hook", code=1).stderr
+    assert "another name" in lab.hookpm("new", "hookpm-runtime", code=1).stderr
     assert "hook.toml" in lab.hookpm("new", "other", "--dry-run").stdout
     assert snapshot(lab.repo) == before
 
@@ -85,7 +86,9 @@ def test_r9_a_script_fails_on_just_the_form_that_it_misreads(lab):
         (handler("return deny('a')"), case(lacks="a"), "to lack 'a'"),
         (handler("return deny('a')"), case("nothing"), "Expected nothing, got deny: a"),
         (handler("pass"), case(event="agentStop", command=""), "no handler or command"),
+        (handler("return deny('a')"), case("block"), "would test nothing"),
         (shell_package("p", script="no-such-program"), case(), "exit code 127"),
+        (shell_package("p", script="set -e; grep -q absent"), case(), "exit code 1."),
         (shell_package("p", script=f"echo hi; {DENY}"), case("nothing"), "answer is lost"),
         (shell_package("p", script=DENY.replace("deny", "allow")), case("nothing"), '"allow"'),
     ],
@@ -140,6 +143,8 @@ def test_a_raw_payload_is_sent_as_it_is(lab):
         ("", "has no cases"),
         (case("denied"), "Did you mean 'deny'"),
         (case(comand="x"), "Did you mean 'command'"),
+        (case(prompt="a"), "prompt has no meaning on preToolUse"),
+        (case() + 'files = { a = "", "a/b" = "" }', "below another file"),
         (case(edit="a"), "cannot stand beside command"),
         (case() + 'files = { "../a" = "" }', "cannot hold '../a'"),
         (case(command="", tool="x") + "args = { day = 2027-01-02 }", "free of dates"),

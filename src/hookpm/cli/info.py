@@ -1,5 +1,6 @@
 """`hookpm info`."""
 
+import posixpath
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from hookpm.operations.details import Details
     from hookpm.operations.info import Info
 
-MAX_VERSIONS = 10
+MAX_LISTED = 10  # of versions and of files
 
 
 def info(
@@ -39,7 +40,11 @@ def info(
     with listings.opened(offline) as catalogue:
         found = look_up(catalogue, name)
     if file is not None:
-        _file(found.details, file)
+        text = _file(found.details, posixpath.normpath(file.replace("\\", "/")))
+        if as_json:
+            output.emit_json(text=text)
+        else:
+            output.say(text.removesuffix("\n"))
     elif as_json:
         _json(found)
     else:
@@ -55,11 +60,11 @@ def info(
             output.say(f"\nInstall: {found.install}", "green")
 
 
-def _file(about: "Details", path: str) -> None:
+def _file(about: "Details", path: str) -> str:
     if path not in about.tree:
-        hint = did_you_mean(path, about.tree, "Run the command without --file to list its files.")
+        hint = did_you_mean(path, about.tree, "With --json in place of --file, all are listed.")
         raise HookpmError(f"{about.package.name} has no file '{path}'.", hint)
-    output.say(about.tree[path].data.decode(errors="backslashreplace").removesuffix("\n"))
+    return about.tree[path].data.decode(errors="backslashreplace")
 
 
 def _json(found: "Info") -> None:
@@ -92,16 +97,13 @@ def _facts(found: "Info") -> None:
     if package.description:
         output.say(listings.wrapped(package.description))
     output.say()
-    versions = [r.version + " (yanked)" * r.yanked for r in about.releases[:MAX_VERSIONS]]
-    if len(about.releases) > MAX_VERSIONS:
-        versions.append(f"and {len(about.releases) - MAX_VERSIONS:,} older")
     full = [host for host, gaps in about.hosts.items() if not gaps and package.hooks]
     facts: list[tuple[str, Sequence[str | None]]] = [
         ("Source", [source.registry, source.index or source.git or source.path]),
         ("Folder", [source.subdirectory]),
         ("Commit", [source.commit]),
         ("Installed", [f"{version} ({scope})" for scope, version in found.installed.items()]),
-        ("Versions", versions),
+        ("Versions", _first([r.version + " (yanked)" * r.yanked for r in about.releases])),
         ("Licence", [package.license]),
         ("Tags", package.tags),
         ("Events", powers.events(package)),
@@ -111,11 +113,16 @@ def _facts(found: "Info") -> None:
         ("Runs on", [*full, "hookpm serve" if package.remote else None]),
         *((f"On {host}", ["; ".join(gaps)]) for host, gaps in about.hosts.items()),
         ("Left out", package.left_out),
-        ("Files", list(about.tree)),
+        ("Files", _first(list(about.tree))),
     ]
     for label, values in facts:
         if text := ", ".join(filter(None, values)):
-            output.say(listings.wrapped(text, label.ljust(12), max_lines=6))
+            output.say(listings.wrapped(text, label.ljust(12)))
+
+
+def _first(items: list[str]) -> list[str]:
+    more = len(items) - MAX_LISTED
+    return items if more <= 1 else [*items[:MAX_LISTED], f"and {more:,} more"]
 
 
 def _hooks_and_config(about: "Details") -> None:

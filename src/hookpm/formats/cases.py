@@ -21,6 +21,15 @@ _INPUTS: dict[str, type] = {
     "recoverable": bool,
     "stop-active": bool,
 }
+# Where each can be sent. On another event it would be dropped, and the case would test nothing.
+_EVENTS_OF = {
+    **dict.fromkeys(_CALLS, TOOL_EVENTS),
+    "prompt": ("sessionStart", "userPromptSubmitted", "userPromptTransformed"),
+    "result": ("postToolUse",),
+    "error": ("postToolUseFailure", "errorOccurred"),
+    "recoverable": ("errorOccurred",),
+    "stop-active": ("agentStop", "subagentStop"),
+}
 _NEEDS = {"shell": "command", "content": "edit", "args": "tool"}
 _CAMEL = {twin: event for event, twin in CLAUDE_TWINS.items()}
 
@@ -89,8 +98,10 @@ def _check_inputs(table: Table, inputs: Mapping[str, Any], event: str | None) ->
         raise table.error(calls[1], f"cannot stand beside {calls[0]}", "Make two cases of it.")
     if inputs and "payload" in table.values:
         raise table.error(next(iter(inputs)), "cannot stand beside payload", "Keep one of them.")
-    if calls and event and event not in TOOL_EVENTS:
-        raise table.error(calls[0], f"has no meaning on {event}", "Set `event`, or remove it.")
+    for key, events in _EVENTS_OF.items():
+        if key in inputs and event and event not in events:
+            hint = f"Set `event` to {' or '.join(events)}, or remove it."
+            raise table.error(key, f"has no meaning on {event}", hint)
     for key, other in _NEEDS.items():
         if key in inputs and other not in inputs:
             raise table.error(key, f"has no meaning without {other}", f"Add `{other}`.")
@@ -124,4 +135,6 @@ def _files(table: Table) -> dict[str, str]:
         ):
             hint = "Write a relative path, without `..` or `.git`."
             raise table.error("files", f"cannot hold '{name}'", hint)
+        if any(folder.as_posix() in files for folder in path.parents):
+            raise table.error("files", f"has '{name}' below another file", "Rename one of them.")
     return files

@@ -9,14 +9,15 @@ from pathlib import Path
 from hookpm import store
 from hookpm.errors import HookpmError
 from hookpm.formats import index
-from hookpm.model import Listing, Package, Release, Source
+from hookpm.model import Listing
 from hookpm.operations import info, site
 from hookpm.operations.catalogue import Catalogue, Place
 from hookpm.operations.details import Details
 from hookpm.operations.purposes import is_unread
 from hookpm.sources import Sources
 
-MAX_DOWNLOADS = 200  # a larger index is not downloaded: its own site has the pages
+MAX_DOWNLOADS = 200  # a larger index is not downloaded
+UNREAD_PAGE = "_unread.html"  # which no package's name can give
 CACHE_BUCKET = "sites-v1"
 
 
@@ -28,17 +29,17 @@ def write_site(catalogue: Catalogue, listings: Sequence[Listing], folder: Path |
         folder = cache / CACHE_BUCKET / store.key(str(catalogue.scopes[0].base))
     elif any(folder.glob("*")) and not _is_ours(folder):
         raise HookpmError(f"{folder} already has files of its own.", "Name a new or empty folder.")
-    pages = {}
+    written: set[Listing] = set()
     for registry, group in groupby(listings, key=lambda listing: listing.registry):
-        place, members = catalogue.places[registry], list(group)
-        if place.registry.index and len(members) > MAX_DOWNLOADS:
-            pages[registry] = f"{_address(place)}/{site.PUBLISHED_PAGES}"
-        else:
-            pages[registry] = f"site/{registry}/"
-            _write_pages(catalogue, place, members, folder / pages[registry])
+        written.update(_write_pages(catalogue, registry, list(group), folder / "site" / registry))
+
+    def page_of(listing: Listing) -> str:
+        page = "{}.html" if listing in written else f"{UNREAD_PAGE}#{{}}"
+        return f"site/{listing.registry}/{page}"
+
     notices = [f"{what} is left out. {error.message}" for what, error in catalogue.failures.items()]
-    front = site.front_files(listings, pages, notices=notices, suggestions=catalogue.suggestions())
-    for path, data in front:
+    more = catalogue.suggestions()
+    for path, data in site.front_files(listings, page_of, notices=notices, suggestions=more):
         store.replace_file(folder / path, data)
     return (folder / site.FRONT_PAGE).resolve()
 
@@ -47,33 +48,38 @@ def _is_ours(folder: Path) -> bool:
     return (folder / site.LISTINGS).exists() and not (folder / index.CONFIG).exists()
 
 
-def _address(place: Place) -> str:
-    location = place.registry.index or ""
-    return location.rstrip("/") if "://" in location else (place.scope.base / location).as_uri()
+def _own_page(place: Place) -> str:
+    """Where `publish` puts an index's pages, unless it was told not to."""
+    if not (location := place.registry.index):
+        return ""
+    address = location.rstrip("/") if "://" in location else (place.scope.base / location).as_uri()
+    return f"{address}/{site.PUBLISHED_PAGE}"
 
 
 def _write_pages(
-    catalogue: Catalogue, place: Place, listings: Sequence[Listing], folder: Path
-) -> None:
-    sources = place.cached if place.registry.name in catalogue.stale else place.sources
-
-    catalogue.progress(f"Writing the pages of {place.registry.name}")
+    catalogue: Catalogue, registry: str, listings: Sequence[Listing], folder: Path
+) -> list[Listing]:
+    """Return the listings that got a page of their own."""
+    place, command = catalogue.places[registry], catalogue.install_command(registry, "")
+    store.replace_file(folder / UNREAD_PAGE, site.unread_page(registry, command, _own_page(place)))
+    if place.registry.index and len(listings) > MAX_DOWNLOADS:
+        return []
+    sources = place.cached if registry in catalogue.stale else place.sources
+    catalogue.progress(f"Writing the pages of {registry}")
+    written = []
     with ThreadPoolExecutor(8) as pool:
         found = pool.map(lambda listing: _read(sources, listing), listings)
         for listing, details in zip(listings, found, strict=True):
-            command = catalogue.install_command(listing.registry, listing.name)
-            look = f"hookpm info {listing.registry}/{listing.name}"
-            notice = "" if details.tree else f"This package has not been read. To read it: {look}"
-            page = site.package_page(details, command, notice)
-            store.replace_file(folder / f"{listing.name}.html", page)
+            if details:
+                page = site.package_page(details, command + listing.name)
+                store.replace_file(folder / f"{listing.name}.html", page)
+                written.append(listing)
+    return written
 
 
-def _read(sources: Sources, listing: Listing) -> Details:
-    """The package, or else only what its listing says."""
+def _read(sources: Sources, listing: Listing) -> Details | None:
     # A marketplace may list hundreds of other repositories: none is contacted unasked.
     with contextlib.suppress(HookpmError):
         if not is_unread(listing) and (found := sources.releases(listing.registry, listing.name)):
             return info.read(sources, found)
-    package = Package(listing.name, listing.version, listing.description, tags=listing.tags)
-    release = Release(listing.name, listing.version, Source(listing.registry))
-    return Details(package, {}, release, [release])
+    return None

@@ -108,7 +108,9 @@ def _only_registry(catalogue: Catalogue, name: str) -> str:
 def _unknown(catalogue: Catalogue, name: str, registry: str | None) -> HookpmError:
     message = f"The registry {registry} has no package" if registry else "No registry has a package"
     hint = "See what there is: hookpm browse"
-    if not catalogue.failures:  # or the slow registry would be waited for again
+    if not registry and Path(name).is_dir():
+        hint = f"For the folder, write ./{name}."
+    elif not catalogue.failures:  # or the slow registry would be waited for again
         near = search(catalogue.listings(registry), name)[:100]
         hint = did_you_mean(name, [listing.name for listing in near], hint)
     return HookpmError(f"{message} named '{name}'.", hint)

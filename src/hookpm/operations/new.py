@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hookpm.errors import HookpmError
 from hookpm.formats.versions import NAME, slug
-from hookpm.model import File
+from hookpm.model import RUNTIME, File
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -16,6 +16,8 @@ def files(folder: Path, *, shell: bool) -> dict[str, File]:
         example = f", such as '{slug(name)}'" if slug(name) else ""
         hint = f"Use up to 64 lower-case letters, digits and hyphens{example}."
         raise HookpmError(f"'{name}' is not a valid package name.", hint)
+    if name == RUNTIME:
+        raise HookpmError(f"{RUNTIME} is the package that runs the others.", "Choose another name.")
     if os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise HookpmError(f"{folder} already exists.", "Choose another name, or remove it.")
     # The prefix keeps a name such as `json` or `2fa` importable.

@@ -195,7 +195,8 @@ def _write(
         from hookpm.operations import site
 
         target.progress("Writing the catalogue's pages")
-        _put(folder, site.index_files(listings, _shown(folder, entries)))
+        names = {*entries, *site.without_page(target.folder, listings)}
+        _put(folder, site.index_files(listings, _shown(folder, names)))
 
 
 def _shown(

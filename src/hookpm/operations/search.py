@@ -11,6 +11,8 @@ from hookpm.operations.purposes import is_unread
 MAX_WORDS = 8
 SHORT = 3  # a word this short must start a word of the text, and is not taken for a typo
 LONG = 30  # nor is one longer than this
+_ENDING = r"(?:s|\w?(?:ing|ed|ers?))"
+_STEM = re.compile(r"(\w{3,}?(\w))(?:s|\2?(?:ing|ed|ers?))")  # format, of formatters
 _PUNCTUATION = bytes(n if n > 127 or chr(n).isalnum() else 32 for n in range(256))
 
 
@@ -23,7 +25,8 @@ def _folded(text: str) -> str:
 
 
 def _stem(word: str) -> str:
-    return word.removesuffix("s") if len(word) > SHORT + 1 else word
+    found = _STEM.fullmatch(word)
+    return found[1] if found else word
 
 
 def _spellings(word: str, texts: Sequence[str]) -> list[str]:
@@ -46,7 +49,7 @@ def _spellings(word: str, texts: Sequence[str]) -> list[str]:
 
 
 def search(listings: Sequence[Listing], query: str) -> list[Listing]:
-    """The listings that have the most of the query's words, best first."""
+    """The listings with the most of the query's words, best first, and then the near misses."""
     if not query.strip():
         return list(listings)
     words = list(dict.fromkeys(_folded(query).split()))[:MAX_WORDS]
@@ -55,7 +58,7 @@ def search(listings: Sequence[Listing], query: str) -> list[Listing]:
     scores = [0 if is_unread(listing) else 3 for listing in listings]
     for word in words:
         source = f"(?:{'|'.join(_spellings(word, texts))})"
-        start, entire = re.compile(f" {source}").search, re.compile(f" {source}s? ").search
+        start, entire = re.compile(f" {source}").search, re.compile(f" {source}{_ENDING}? ").search
         anywhere = start if len(word) <= SHORT and word.isascii() else re.compile(source).search
         hits = [n for n, text in enumerate(texts) if anywhere(text)]
         matched.update(hits)
@@ -70,6 +73,7 @@ def search(listings: Sequence[Listing], query: str) -> list[Listing]:
                     4 if first.end() < name_end + len(" ".join(listings[n].tags)) + 1 else 2
                 )
     most, whole = max(matched.values(), default=0), "-".join(words)
-    best = sorted(n for n, count in matched.items() if count == most)
-    best.sort(key=lambda n: -scores[n] - 100 * (listings[n].name == whole))
+    enough = most - 1 if most > 2 else most
+    best = sorted(n for n, count in matched.items() if count >= enough)
+    best.sort(key=lambda n: (listings[n].name != whole, -matched[n], -scores[n]))
     return [listings[n] for n in best]

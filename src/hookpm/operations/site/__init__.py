@@ -1,9 +1,10 @@
 """The catalogue site: static files that work from a folder and from any web server."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -20,7 +21,7 @@ Files = Iterator[tuple[str, bytes]]  # by path from the site's folder
 
 FRONT_PAGE = "index.html"
 LISTINGS = "site/listings.js"
-PUBLISHED_PAGES = "site/packages/"
+PUBLISHED_PAGE = "site/packages/{}.html"  # {} is a package's name
 MAX_PLAIN_LINKS = 500  # for browsers without JavaScript
 
 
@@ -31,13 +32,25 @@ def index_files(
     for package, tree, releases in changed:
         release = next((r for r in releases if r.version == package.version), releases[0])
         page = package_page(Details(package, tree, release, releases))
-        yield f"{PUBLISHED_PAGES}{package.name}.html", page
+        yield PUBLISHED_PAGE.format(package.name), page
     # Only the reader's manifest gives an index a name.
     unnamed = sorted(listing._replace(registry="") for listing in listings)
-    yield from front_files(unnamed, {"": PUBLISHED_PAGES}, published=True)
+    yield from front_files(unnamed, lambda _: PUBLISHED_PAGE, published=True)
 
 
-def package_page(about: Details, install: str = "", notice: str = "") -> bytes:
+def without_page(index: Path, listings: Sequence[Listing]) -> set[str]:
+    """The packages that were published with no site, to which the front page would link."""
+    written = {page.stem for page in index.glob(PUBLISHED_PAGE.format("*"))}
+    return {listing.name for listing in listings} - written
+
+
+def unread_page(registry: str, install: str, own_page: str) -> bytes:
+    """One page for all of a registry's packages that were not downloaded; `#NAME` picks one."""
+    values = {"registry": registry, "install": install, "own_page": own_page}
+    return _render("unread.html", root="../../", **values)
+
+
+def package_page(about: Details, install: str = "") -> bytes:
     """A page two folders down. With no `install`, it offers the index that it is served from."""
     return _render(
         "package.html",
@@ -45,7 +58,6 @@ def package_page(about: Details, install: str = "", notice: str = "") -> bytes:
         details=about,
         package=about.package,
         install=install,
-        notice=notice,
         readme=markup.readme(about.readme, about.tree),
         files=markup.source_files(about.tree),
     )
@@ -53,17 +65,17 @@ def package_page(about: Details, install: str = "", notice: str = "") -> bytes:
 
 def front_files(
     listings: Sequence[Listing],
-    pages: Mapping[str, str],
+    page_of: Callable[[Listing], str],
     *,
     published: bool = False,
     notices: Sequence[str] = (),
     suggestions: Mapping[str, str] | None = None,
 ) -> Files:
-    """`pages` gives, for each registry, the address of the folder that holds its pages."""
+    """`page_of` gives the address of a package's page, with {} for its name."""
     for asset in sorted(files(__name__).joinpath("assets").iterdir(), key=str):
         yield f"site/{asset.name}", asset.read_text("utf-8").encode()
-    yield LISTINGS, _listings_script(listings, pages)
-    links = [(x.name, f"{pages[x.registry]}{x.name}.html") for x in listings[:MAX_PLAIN_LINKS]]
+    yield LISTINGS, _listings_script(listings, page_of)
+    links = [(x.name, page_of(x).format(x.name)) for x in listings[:MAX_PLAIN_LINKS]]
     yield (
         FRONT_PAGE,
         _render(
@@ -78,15 +90,18 @@ def front_files(
     )
 
 
-def _listings_script(listings: Sequence[Listing], pages: Mapping[str, str]) -> bytes:
+def _listings_script(listings: Sequence[Listing], page_of: Callable[[Listing], str]) -> bytes:
     """A script, because a page opened from a folder may not fetch JSON."""
     encode = json.JSONEncoder(separators=(",", ":")).encode
     number = {title: n for n, title in enumerate(PURPOSES)}
-    rows = ",\n".join(
-        encode([*x._replace(description=printable(x.description)), number[purpose(x)]])
-        for x in listings
-    )
-    head = f"purposes: {encode(list(PURPOSES))}, pages: {encode(pages)}"
+    pages = {page: n for n, page in enumerate(dict.fromkeys(map(page_of, listings)))}
+
+    def row(listing: Listing) -> str:
+        shown = listing._replace(description=printable(listing.description))
+        return encode([*shown, number[purpose(listing)], pages[page_of(listing)]])
+
+    rows = ",\n".join(map(row, listings))
+    head = f"purposes: {encode(list(PURPOSES))}, pages: {encode(list(pages))}"
     return f"const CATALOGUE = {{{head}, rows: [\n{rows}\n]}};\n".encode()
 
 

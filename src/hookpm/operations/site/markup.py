@@ -57,7 +57,7 @@ def _coloured(text: str, language: str, _attributes: str = "") -> str:
     text = printable(text)
     too_slow = len(text) > MAX_COLOURED_BYTES or max(map(len, text.split("\n"))) > MAX_COLOURED_LINE
     if language not in _LANGUAGES or too_slow:
-        return escape(text)
+        return str(escape(text))  # as Markup, it would escape the tags that are joined to it
     return highlight(text, _lexer(_LANGUAGES[language]), _FORMATTER)
 
 

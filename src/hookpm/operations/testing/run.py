@@ -67,6 +67,10 @@ def _run_case(bench: scratch.Bench, case: Case) -> Result:
         message = f"The package has no handler or command on {event or 'any event'}."
         result.failures.append(Failure("every host", message))
         return result
+    if not any(_can(dialects.get(name), event, case.expect) for name in hosts.NAMES):
+        message = f"No agent takes '{case.expect}' on {event}, so the case would test nothing."
+        result.failures.append(Failure("every host", message))
+        return result
     result.skipped = {
         n: "is not in its hosts" for n in bench.names if case.hosts and n not in case.hosts
     }
@@ -103,9 +107,12 @@ def _lack(dialect: Dialect, event: str, case: Case, forms: list[Form]) -> str:
     shells = {dialect.shell_of(tool) for tool in dialect.tools.values() if tool.kind == "shell"}
     if "command" in case.inputs and (shell := case.inputs.get("shell", "bash")) not in shells:
         return f"has no {shell} on this system"
-    able = set(dialect.abilities.get(event, ()))
-    needed = {"rewrite": REWRITES, "ask": ("ask", "deny")}.get(case.expect, (case.expect,))
-    return "" if case.expect == "nothing" or able & set(needed) else f"has no {case.expect} there"
+    return "" if _can(dialect, event, case.expect) else f"has no {case.expect} there"
+
+
+def _can(dialect: Dialect, event: str, expect: str) -> bool:
+    needed = {"rewrite": REWRITES, "ask": ("ask", "deny")}.get(expect, (expect,))
+    return expect == "nothing" or any(able in needed for able in dialect.abilities.get(event, ()))
 
 
 def _try(bench: scratch.Bench, case: Case, event: str, form: Form) -> Iterator[Failure]:
@@ -137,8 +144,8 @@ def _fire(
         faults += [f"{step.id} {step.verdict.note}" for step in ran.steps if step.verdict.note]
         if code is None:
             faults.append(f"{name} timed out.")
-        elif code not in (0, 1, 2):  # with which a script may mean to refuse
-            faults.append(f"{name} failed with exit code {code}.")
+        elif code not in (0, 2):
+            faults.append(f"{name} failed with exit code {code}. To refuse, print an answer.")
         elif ran.verdict.note and not ran.verdict.answer.decision:
             faults.append(f"{name}: {ran.verdict.note}")
     outcome = chain.outcome

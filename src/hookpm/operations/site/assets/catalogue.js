@@ -7,11 +7,11 @@ const MAX_OPTIONS = 300;
 const FACETS = { event: "events", host: "hosts", tag: "tags", registry: "registries" };
 
 const byId = (id) => document.getElementById(id);
-const listings = CATALOGUE.rows.map(([name, version, registry, description, tags, events, hosts, number]) => {
-  const purpose = CATALOGUE.purposes[number];
-  return searchable({ name, version, registry, description, tags, events, hosts, purpose, registries: [registry] });
+const listings = CATALOGUE.rows.map(([name, version, registry, description, tags, events, hosts, group, place]) => {
+  const [purpose, page] = [CATALOGUE.purposes[group], CATALOGUE.pages[place]];
+  return searchable({ name, version, registry, description, tags, events, hosts, purpose, page, registries: [registry] });
 });
-const severalRegistries = Object.keys(CATALOGUE.pages).length > 1;
+const severalRegistries = listings.some(({ registry }) => registry !== listings[0].registry);
 let state;
 
 function element(tag, properties, ...children) {
@@ -24,7 +24,7 @@ function card(listing) {
   const item = byId("card").content.cloneNode(true);
   const link = item.querySelector("a");
   link.textContent = listing.name;
-  link.href = `${CATALOGUE.pages[listing.registry]}${encodeURIComponent(listing.name)}.html`;
+  link.href = listing.page.replace("{}", encodeURIComponent(listing.name));
   item.querySelector(".version").textContent = listing.version.replace(/^git-(\w{7}).*/, "$1");
   item.querySelector(".purpose").textContent = listing.purpose;
   item.querySelector("p").textContent = listing.description;

@@ -4,6 +4,7 @@
 const MAX_WORDS = 8;
 const SHORT = 3;
 const LONG = 30;
+const ENDING = "(?:s|\\S?(?:ing|ed|ers?))";
 
 function folded(text) {
   const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
@@ -16,7 +17,7 @@ function searchable(listing) {
 }
 
 function stemOf(word) {
-  return word.length > SHORT + 1 ? word.replace(/s$/, "") : word;
+  return word.match(/^(.{3,}?(.))(?:s|\2?(?:ing|ed|ers?))$/)?.[1] ?? word;
 }
 
 function pattern(word, listings) {
@@ -33,7 +34,7 @@ function pattern(word, listings) {
 
 function scorer(word, listings) {
   const source = `(?:${pattern(word, listings)})`;
-  const [start, entire] = [new RegExp(` ${source}`), new RegExp(` ${source}s? `)];
+  const [start, entire] = [new RegExp(` ${source}`), new RegExp(` ${source}${ENDING}? `)];
   const anywhere = word.length <= SHORT && /^\w+$/.test(word) ? start : new RegExp(source);
   return ({ name, tags, text }) => {
     if (!anywhere.test(text)) return 0;
@@ -54,7 +55,7 @@ function search(listings, query) {
   });
   const most = rated.reduce((best, { matched }) => Math.max(best, matched), 1);
   return rated
-    .filter(({ matched }) => matched === most)
-    .sort((a, b) => b.score - a.score)
+    .filter(({ matched }) => matched >= (most > 2 ? most - 1 : most))
+    .sort((a, b) => b.matched - a.matched || b.score - a.score)
     .map(({ listing }) => listing);
 }
