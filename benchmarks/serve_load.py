@@ -7,9 +7,7 @@ import argparse
 import asyncio
 import itertools
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,8 +15,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-HOOKPM = [sys.executable, "-m", "hookpm"]
-TOKEN = os.urandom(16).hex()
+import measure  # noqa: F401 (it makes `support` importable)
+from support.lab import Lab, write
+from support.served import TOKEN, serving
+
 MANIFEST = """
 [hooks]
 guard-dangerous = "*"
@@ -115,20 +115,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--seconds", type=float, default=5)
     settings = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        project = Path(home, "project")
-        env = {"PATH": os.environ["PATH"], "HOME": home, "HOOKPM_SERVE_TOKEN": TOKEN}
-        subprocess.run(["git", "init", "-q", project], env=env, check=True)
-        (project / "hookpm.toml").write_text(MANIFEST)
-        subprocess.run([*HOOKPM, "install"], cwd=project, env=env, check=True, capture_output=True)
-        command = [*HOOKPM, "serve", "--port", "0"]
-        with subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.PIPE) as server:
-            try:
-                assert server.stdout
-                port = int(server.stdout.readline().rpartition(b":")[2])
-                wrong = asyncio.run(load(port, server.pid, **vars(settings)))
-            finally:
-                server.terminate()
+    with tempfile.TemporaryDirectory() as root:
+        lab = Lab(root)
+        write(lab.repo, {"hookpm.toml": MANIFEST})
+        lab.hookpm("install")
+        with serving(lab) as server:
+            port = int(server.url.rpartition(":")[2])
+            wrong = asyncio.run(load(port, server.process.pid, **vars(settings)))
     sys.exit(f"{wrong} wrong answers" if wrong else 0)
 
 

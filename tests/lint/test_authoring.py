@@ -147,7 +147,7 @@ def test_a_raw_payload_is_sent_as_it_is(lab):
         (case() + 'files = { a = "", "a/b" = "" }', "below another file"),
         (case(edit="a"), "cannot stand beside command"),
         (case() + 'files = { "../a" = "" }', "cannot hold '../a'"),
-        (case(command="", tool="x") + "args = { day = 2027-01-02 }", "free of dates"),
+        (case(command="", tool="x") + "args = { day = 2027-01-02 }", "not a JSON object"),
         (case() + "config = { mode = 1 }", "case[1].config.mode is not a config key"),
     ],
 )

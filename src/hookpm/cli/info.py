@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from hookpm.operations.details import Details
     from hookpm.operations.info import Info
 
-MAX_LISTED = 10  # of versions and of files
+MAX_VERSIONS = 10
+MAX_FILES = 50
 
 
 def info(
@@ -97,13 +98,14 @@ def _facts(found: "Info") -> None:
     if package.description:
         output.say(listings.wrapped(package.description))
     output.say()
+    versions = [r.version + " (yanked)" * r.yanked for r in about.releases]
     full = [host for host, gaps in about.hosts.items() if not gaps and package.hooks]
     facts: list[tuple[str, Sequence[str | None]]] = [
         ("Source", [source.registry, source.index or source.git or source.path]),
         ("Folder", [source.subdirectory]),
         ("Commit", [source.commit]),
         ("Installed", [f"{version} ({scope})" for scope, version in found.installed.items()]),
-        ("Versions", _first([r.version + " (yanked)" * r.yanked for r in about.releases])),
+        ("Versions", _first(versions, MAX_VERSIONS)),
         ("Licence", [package.license]),
         ("Tags", package.tags),
         ("Events", powers.events(package)),
@@ -113,16 +115,15 @@ def _facts(found: "Info") -> None:
         ("Runs on", [*full, "hookpm serve" if package.remote else None]),
         *((f"On {host}", ["; ".join(gaps)]) for host, gaps in about.hosts.items()),
         ("Left out", package.left_out),
-        ("Files", _first(list(about.tree))),
+        ("Files", _first(list(about.tree), MAX_FILES)),
     ]
     for label, values in facts:
         if text := ", ".join(filter(None, values)):
             output.say(listings.wrapped(text, label.ljust(12)))
 
 
-def _first(items: list[str]) -> list[str]:
-    more = len(items) - MAX_LISTED
-    return items if more <= 1 else [*items[:MAX_LISTED], f"and {more:,} more"]
+def _first(items: list[str], most: int) -> list[str]:
+    return items if len(items) <= most else [*items[:most], f"and {len(items) - most:,} more"]
 
 
 def _hooks_and_config(about: "Details") -> None:

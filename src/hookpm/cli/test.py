@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hookpm.cli import options, output
-from hookpm.cli.lint import count
 from hookpm.errors import HookpmError
 
 if TYPE_CHECKING:
     from hookpm.operations.testing.run import Failure, Result
+
+INDENT = " " * 8
 
 
 def test(
@@ -65,7 +66,7 @@ def test(
     else:
         tally = {"passed": passed, "failed": failed, "skipped": skipped}
         text = ", ".join(f"{n:,} {word}" for word, n in tally.items() if n or word == "passed")
-        payloads = count(sum(len(result.forms) for result in results), "payload")
+        payloads = output.count(sum(len(result.forms) for result in results), "payload")
         output.say(f"{text} ({payloads})", "red" if failed else "green", bold=True)
     if failed:
         raise typer.Exit(1)
@@ -78,14 +79,15 @@ def _show(result: "Result") -> None:
         without = f" (not on {', '.join(result.skipped)})" if result.skipped else ""
         output.say(f"  ok    {result.name}{without}")
     else:
-        reasons = "; ".join(f"{host} {why}" for host, why in result.skipped.items())
-        output.say(f"  skip  {result.name} ({reasons})", "yellow")
+        output.say(f"  skip  {result.name}", "yellow")
+        output.paragraph("; ".join(f"{host} {why}" for host, why in result.skipped.items()), INDENT)
     alike: dict[str, list[Failure]] = defaultdict(list)
     for failure in result.failures:
         alike[failure.message].append(failure)
     for message, failures in alike.items():
         everywhere = len(failures) == len(result.forms) > 1
         forms = "every form" if everywhere else "; ".join(failure.form for failure in failures)
-        stderr = failures[0].stderr and textwrap.indent(failures[0].stderr, "| ")
-        text = "\n".join(filter(None, (textwrap.fill(f"On {forms}:", 70), message, stderr)))
-        output.say(textwrap.indent(text, " " * 8))
+        for line in (f"On {forms}:", *message.split("\n")):
+            output.paragraph(line, INDENT)
+        if failures[0].stderr:
+            output.say(textwrap.indent(failures[0].stderr, f"{INDENT}| "))
