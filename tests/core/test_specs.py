@@ -156,6 +156,29 @@ def test_values_that_the_manifest_cannot_hold_change_nothing(lab):
     assert entry(lab, "mine")["config"] == {"n": -8}
 
 
+def test_a_member_of_a_bundle_gets_an_entry_that_keeps_its_registry(lab):
+    bundle = '[package]\nname = "all"\nversion = "1"\n[dependencies]\na = "*"\nb = "*"\nc = "*"\n'
+    folders = [write(lab.root / name, shell_package(name, extra=OPTIONS)) for name in "abc"]
+    folders.append(write(lab.root / "all", {"hook.toml": bundle}))
+    lab.hookpm("publish", *folders, "--index", "../acme", "--no-site")
+    lab.hookpm("install", "all", "--index", "../acme", "--yes")
+    for command in ("disable a", "pin b", "config b n 2", "disable all", "enable c:main"):
+        lab.hookpm(*command.split())
+    assert [entry(lab, name) for name in "abc"] == [
+        {"registry": "acme", "enabled": False},
+        {"registry": "acme", "version": "==1.0.0", "config": {"n": 2}},
+        {"registry": "acme"},
+    ]
+
+
+def test_unpin_leaves_an_abbreviated_commit(lab):
+    url = push(lab, "1.0.0")
+    commit = lab.git("rev-parse", "--short=9", "HEAD", cwd=lab.remotes / "hooks")
+    lab.hookpm("install", f"git+{url}@{commit}#subdirectory=packages/fmt", "--yes")
+    lab.hookpm("unpin")
+    assert "rev" not in entry(lab, "fmt")
+
+
 def test_a_library_is_not_reported_as_disabled(lab):
     lab.hookpm("install", "guard-dangerous")
     assert "turn nothing off" in lab.hookpm("disable", "hookkit", code=1).stderr

@@ -136,14 +136,16 @@ def test_netrc_serves_its_named_machine_and_never_its_default(lab, sources, serv
     assert "s3cret" not in caught.value.message
 
 
-def test_a_proxy_in_the_environment_is_used(sources, server):
+def test_a_proxy_is_used_for_https_and_never_sees_a_loopback_token(sources, server):
     with file_server(".") as proxy:
-        proxy.faults[""] = [lambda request: request.answer(200, b'{"format": 1}')]
-        os.environ["HTTP_PROXY"] = proxy.url
-        with sources(server.registry) as opened:
+        os.environ.update(HTTP_PROXY=proxy.url, ALL_PROXY=proxy.url, HTTPS_PROXY=proxy.url)
+        secure = Registry("tls", index=server.url.replace("http:", "https:"))
+        with sources(server.registry, secure) as opened:
             opened.check("acme")
-    assert [r.path for r in proxy.requests] == [f"{server.url}/index.json"]
-    assert server.requests == []
+            with pytest.raises(HookpmError, match="CONNECT"):
+                opened.check("tls")
+    assert proxy.requests == []
+    assert [request.path for request in server.requests] == ["/index.json"]
 
 
 def test_a_release_in_the_same_second_is_seen_and_the_cache_serves_offline(

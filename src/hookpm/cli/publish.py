@@ -49,10 +49,11 @@ def publish(
         outcomes = operation.publish(
             paths, operation.Target(index, key, not no_site, dry_run, progress)
         )
-    for outcome in (outcome for outcome in outcomes if outcome.problems):
+    for outcome in outcomes:
         output.problems(outcome.problems, err=True)
-        remedy = "Mend them first" if dry_run else "Yank it, and mend them in a new version"
-        output.warn(f"{outcome.name} {outcome.version} has errors. {remedy}.")
+        if any(problem.severity == "error" for problem in outcome.problems):
+            remedy = "Mend them first" if dry_run else "Yank it, and mend them in a new version"
+            output.warn(f"{outcome.name} {outcome.version} has errors. {remedy}.")
     if as_json:
         output.emit_json(packages=outcomes, dry_run=dry_run)
         return

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from hookpm.formats.tables import TYPE_NAMES, Table, has_type, load_toml
+from hookpm.formats.urls import LOOPBACK
 from hookpm.formats.versions import check_name, check_range, parse_version
 from hookpm.model import DEFAULT_TIMEOUT, STAGES, Hook, Option, Package, Tree
 from hookpm_runtime.names import CLAUDE_ONLY, CLAUDE_TWINS, EVENTS, KINDS, TOOL_EVENTS
@@ -16,7 +17,7 @@ ACTIONS = ("bash", "powershell", "handler", "url", "prompt")
 IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HANDLER = re.compile(r"(\w+(?:\.\w+)*):\w+")
-URL = re.compile(r"https://[^/@\s]+(/\S*)?|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/\S*)?")
+URL = re.compile(rf"(https://[^/@\s]+|{LOOPBACK})(/\S*)?")
 # Claude Code's events that have no twin in Copilot's file: only the runtime can serve them.
 TRANSLATED = {
     spelled: spelled[0].lower() + spelled[1:]

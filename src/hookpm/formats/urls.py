@@ -2,7 +2,7 @@
 
 import re
 
-_LOOPBACK = re.compile(r"http://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?(/|$)", re.IGNORECASE)
+LOOPBACK = r"http://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
 _CREDENTIALS = re.compile(
     r"https?://([^/]*@|.*[?#])"  # a token often stands in the user's place, or in the query
     r"|(://|^)[^/@:\[]*:(?!\d*/|\\).*@",  # a password, which may hold a slash
@@ -22,4 +22,4 @@ def is_web(location: str) -> bool:
 
 def is_private_transport(url: str) -> bool:
     """HTTPS, or HTTP that never leaves this machine."""
-    return url.lower().startswith("https://") or bool(_LOOPBACK.match(url))
+    return url.lower().startswith("https://") or bool(re.match(f"(?i){LOOPBACK}(/|$)", url))

@@ -43,7 +43,7 @@ class Outcome:
     version: str
     sha256: str
     changed: bool
-    problems: Sequence[Problem] = ()  # lint's errors in a new version
+    problems: Sequence[Problem] = ()  # what lint finds in a new version
 
 
 def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
@@ -68,8 +68,7 @@ def publish(paths: Sequence[Path], target: Target) -> list[Outcome]:
             if entry.archive == index.sha256(data):  # also restores a lost archive
                 archives[index.archive_path(name, entry.version)] = data
             found = [] if existing else lint_package(tree, package, path.as_posix())
-            errors = [problem for problem in found if problem.severity == "error"]
-            outcomes.append(Outcome(name, version, sha256, not existing, errors))
+            outcomes.append(Outcome(name, version, sha256, not existing, found))
         _write(target, entries, archives)
     return outcomes
 

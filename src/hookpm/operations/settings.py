@@ -37,15 +37,16 @@ def uninstall(project: Project, typed: Sequence[str]) -> Edits:
 def switch(project: Project, targets: Sequence[str], on: bool) -> Edits:
     """Each target is a package, or one hook of it as `package:id`."""
     edits: dict[tuple[str, ...], Any] = {}
+    enabled = order.enabled(project.manifest, project.packages)
     for target in targets:
         typed, _, hook_id = target.partition(":")
         name = project.installed_name(typed)
-        entry = _entry(project, name)
+        entry, is_on = _entry(project, name), name in enabled
         if not on and _is_library(project, name):
             message = f"{name} has no hooks of its own, so disabling it would turn nothing off."
             raise HookpmError(message, "Disable the packages that use it; see `hookpm list`.")
         if not hook_id:
-            if on and name not in order.enabled(project.manifest, project.packages):
+            if on and not is_on:
                 edits |= _set(project, name, ("enabled",), None)
             elif not on and entry.enabled:
                 edits |= _set(project, name, ("enabled",), False)
@@ -55,7 +56,7 @@ def switch(project: Project, targets: Sequence[str], on: bool) -> Edits:
         if hook_id not in (*ids, *off):
             hint = did_you_mean(hook_id, ids, f"Its hooks are: {', '.join(ids) or 'none'}.")
             raise HookpmError(f"{name} has no hook '{hook_id}'.", hint)
-        if on and not entry.enabled and typed not in targets:  # then only this hook comes on
+        if on and not is_on and typed not in targets:  # then only this hook comes on
             edits |= _set(project, name, ("enabled",), None)
             off = ids
         if on == (hook_id in off):
@@ -99,7 +100,8 @@ def unpin(project: Project, typed: Sequence[str]) -> Edits:
         release, entry = project.lock[name], _entry(project, name)
         versioned, source = parse_version(release.version), release.source
         if entry.rev and not versioned:  # back to the branch that it was pinned from, if any
-            edits["hooks", name, "rev"] = None if source.rev == source.commit else source.rev
+            is_hash = (source.commit or "").startswith((source.rev or "").lower())
+            edits["hooks", name, "rev"] = None if is_hash else source.rev
         elif entry.rev or entry.version.lstrip("=v") == release.version:
             edits["hooks", name, "rev"] = None
             edits["hooks", name, "version"] = compatible_range(release.version)
@@ -146,7 +148,7 @@ def _set(project: Project, name: str, keys: tuple[str, ...], value: Any) -> Edit
     if name not in project.manifest.hooks:
         source = project.lock[name].source
         kept = ("registry",) if source.registry else ("git", "subdirectory", "path")
-        table = {key: value for key in kept if (value := getattr(source, key))}
+        table = {key: text for key, text in vars(source).items() if text and key in kept}
         edits["hooks", name] = "*" if source.registry == BUILTIN else table
     return {**edits, ("hooks", name, *keys): value}
 

@@ -135,11 +135,12 @@ def _add_specs(supply: Supply, specs: Sequence[str]) -> list[str]:
 
     scope, manifest = supply.project.scope, supply.manifest
     asked = additions.parse(specs, scope, manifest)
-    # A git source is fetched to learn its name, so it must be allowed first.
-    unnamed = {
-        text: replace(e, name=text) for text, e in zip(specs, asked, strict=True) if not e.name
+    # Adding them asks their sources for names and versions, so those must be allowed first.
+    new = {
+        e.name or text: replace(e, name=e.name or text)
+        for text, e in zip(specs, asked, strict=True)
     }
-    policy.check_sources(scope, replace(manifest, hooks={**manifest.hooks, **unnamed}))
+    policy.check_sources(scope, replace(manifest, hooks={**new, **manifest.hooks}))
     return additions.add(specs, asked, supply)
 
 

@@ -147,6 +147,7 @@ class Web:
                         verify=trusted,
                         timeout=locations.timeout(),
                         headers={"User-Agent": "hookpm"},
+                        mounts={"http://": None},  # loopback: a proxy would see the token
                     )
                 except (ssl.SSLError, OSError) as error:
                     message = f"Cannot load the CA certificates: {error.strerror}."
