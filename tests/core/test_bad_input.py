@@ -6,7 +6,7 @@ from hookpm.errors import HookpmError
 from hookpm.formats import hook_toml, lock, manifest, spec
 from hookpm.model import File, Requirement
 from support.lab import HOOKPM, shell_package, snapshot, write
-from support.programs import program
+from support.private_etc import private_mounts
 
 CONFLICT = "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> other\n"
 
@@ -70,7 +70,7 @@ def test_a_read_only_folder(lab, folder):
     (lab.repo / ".github/hooks").mkdir(parents=True)
     before = snapshot(lab.repo)
     script = 'mount --bind -o ro "$0" "$0" && cd "$PWD" && exec "$@"'
-    private = [program("unshare"), "-rm", "sh", "-c", script, lab.repo / folder]
+    private = [*private_mounts(), "sh", "-c", script, lab.repo / folder]
     error = lab.run(*private, *HOOKPM, "install", "guard-dangerous", code=1).stderr
     assert "read-only" in error.lower() and "Traceback" not in error
     assert snapshot(lab.repo) == before

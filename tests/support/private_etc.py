@@ -18,7 +18,7 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root sees / as r
 
 
 @functools.cache
-def _unshare():
+def private_mounts():
     command = [program("unshare"), "--mount", *(["--map-root-user"] if os.geteuid() else [])]
     if subprocess.run([*command, "true"], capture_output=True).returncode:
         missing("this machine does not allow a private mount")
@@ -38,7 +38,7 @@ class PrivateEtc:
         self.folder.mkdir()
         self.folder.chmod(0o755)
         work.mkdir()
-        self.prefix = (*_unshare(), "sh", "-c", OVERLAY, "sh", self.folder, work)
+        self.prefix = (*private_mounts(), "sh", "-c", OVERLAY, "sh", self.folder, work)
         if lab.run(*self.prefix, "true", code=None).returncode:
             missing("this machine cannot lay an overlay over /etc")
 
