@@ -29,6 +29,8 @@ def exclusive(scope: Scope, on_wait: Callable[[str], None]) -> Iterator[None]:
     except Timeout:
         on_wait("Another hookpm command is at work here. Waiting for it...")
         lock.acquire()
+    except OSError:
+        pass  # a read-only checkout can still be checked, and `write` overwrites no newer record
     try:
         yield
     finally:

@@ -1,7 +1,5 @@
 """What a package can do, in the words that reviews and `info` show."""
 
-from urllib.parse import urlsplit
-
 from hookpm.model import Hook, Package
 from hookpm_runtime.names import EVENTS
 
@@ -47,7 +45,7 @@ def when(hook: Hook) -> str:
 
 def _means(hook: Hook) -> str:
     if hook.url:
-        return f"sends events to {urlsplit(hook.url).netloc}"
+        return f"sends events to {hook.url.split('/')[2]}"
     if hook.prompt:
         return "submits a prompt"
     return "runs Python code" if hook.handler else "runs shell commands"

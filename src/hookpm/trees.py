@@ -71,7 +71,8 @@ def _portable(path: str, file: File) -> File:
         is_text = False
     if is_text:
         data = re.sub(rb"\r+\n", b"\n", data) if b"\r" in data else data
-        if path.lower().endswith((".bat", ".cmd")):
+        # A batch file that starts like a shell script is both, and bash needs LF.
+        if path.lower().endswith((".bat", ".cmd")) and not re.match(rb"#!|:[ ;<]", data):
             data = data.replace(b"\n", b"\r\n")
         elif data.startswith(b"\xef\xbb\xbf") and (data[3:5] == b"#!" or path.endswith(".sh")):
             data = data[3:]

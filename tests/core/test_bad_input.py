@@ -74,6 +74,8 @@ def test_a_read_only_folder(lab, folder):
     error = lab.run(*private, *HOOKPM, "install", "guard-dangerous", code=1).stderr
     assert "read-only" in error.lower() and "Traceback" not in error
     assert snapshot(lab.repo) == before
+    lab.hookpm("install", "guard-dangerous")
+    lab.run(*private, *HOOKPM, "install", "--locked")
 
 
 def message(function, *args):

@@ -128,6 +128,12 @@ def test_r15_r30_autocrlf_changes_neither_scripts_nor_hashes(lab):
     assert "Nothing to change" in lab.hookpm("install", "--locked", cwd=clone).stdout
 
 
+def test_a_batch_file_gets_crlf_unless_bash_runs_it_too(lab):
+    lab.install_local("a", {**shell_package("a"), "x.cmd": "a\n", "y.cmd": ": << 'END'\r\n"})
+    assert (lab.repo / ".github/hookpm/a/x.cmd").read_bytes() == b"a\r\n"
+    assert (lab.repo / ".github/hookpm/a/y.cmd").read_bytes() == b": << 'END'\n"
+
+
 def test_r20_a_package_with_nothing_to_run_is_an_error(lab):
     write(lab.repo, {"empty/hook.toml": '[package]\nname = "e"\nversion = "1"', "none/a.txt": ""})
     before = snapshot(lab.repo)

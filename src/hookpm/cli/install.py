@@ -62,7 +62,7 @@ def install(
         request = replace(
             request,
             edit=lambda project: registries.add(project, registry, force=False),
-            specs=[f"{registry.name}/{spec}" for spec in request.specs],
+            specs=[spec if "/" in spec else f"{registry.name}/{spec}" for spec in request.specs],
         )
     change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json)
 

@@ -26,11 +26,15 @@ def has_type(value: object, kind: type) -> bool:
     return type(value) is kind or (kind is float and type(value) is int)
 
 
-def decode(data: bytes, file: str) -> str:
-    if len(data) > MAX_DOCUMENT_BYTES:
+def check_size(size: int, file: str) -> None:
+    if size > MAX_DOCUMENT_BYTES:
         raise HookpmError(
             f"{file} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MiB.", "Make it smaller."
         )
+
+
+def decode(data: bytes, file: str) -> str:
+    check_size(len(data), file)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -13,6 +13,7 @@ from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats import lock as lock_file
 from hookpm.formats import manifest as manifest_file
 from hookpm.formats.package import read_package
+from hookpm.formats.tables import check_size
 from hookpm.formats.versions import parse_version, satisfies
 from hookpm.model import File, Lock, Manifest, Package, Release, Scope, Step, Tree
 
@@ -109,6 +110,7 @@ def read_lock(scope: Scope) -> Lock:
 
 def _read(path: Path) -> bytes | None:
     try:
+        check_size(path.stat().st_size, str(path))
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return None

@@ -9,6 +9,7 @@ from hookpm.operations.supply import Loaded
 from hookpm.operations.sync import Proposal
 from hookpm.powers import events, powers
 
+MAX_SHOWN_BYTES = 2 * 2**20
 MAX_COMPARED_LINES = 20_000  # past this, a changed file is shown whole: difflib is quadratic
 
 
@@ -46,6 +47,9 @@ def file_diff(path: str, old: File | None, new: File | None) -> Iterator[str]:
     # One NUL byte does not stop a script from running, so it must not hide one from review.
     if (shown := after or before).count(b"\0") > len(shown) // 1000 and not _is_text(shown):
         yield f"@@ binary file, {len(after):,} bytes @@"
+        return
+    if len(before) + len(after) > MAX_SHOWN_BYTES:
+        yield f"@@ {len(after):,} bytes, too large to show: read it at its source @@"
         return
     old_lines, new_lines = _lines(before), _lines(after)
     if len(old_lines) + len(new_lines) > MAX_COMPARED_LINES:

@@ -157,10 +157,12 @@ class Supply:
         if parent and parent.source.git and not parent.source.registry:
             add = f"`hookpm registry add NAME --git {parent.source.git}`"
             hint = f"Install it too or, if it is in the same repository, first run {add}."
-        return HookpmError(
-            f"There is no package '{name}'{needed} in: {', '.join(asked)}.",
-            did_you_mean(name, (other for other in known if other != name), hint),
+        hint = (
+            f"Did you mean {BUILTIN}/{name}?"
+            if self.sources.releases(BUILTIN, name)
+            else did_you_mean(name, known, hint)
         )
+        return HookpmError(f"There is no package '{name}'{needed} in: {', '.join(asked)}.", hint)
 
     def _note_changes(self, name: str) -> None:
         if (locked := self.locked.get(name)) is None or locked.source.git:
