@@ -18,6 +18,15 @@ cat link-to-env
 F=.env; echo "$(cat $F)"
 export $(grep -v '^#' .env | xargs)
 source .env
+source .env && env
+set -a; . ./.env; echo $API_KEY
+source .env; python3 -c 'import os; print(os.environ)'
+cat tls/cert-and-more.pem
+base64 tls/cert.p12
+grep -r secret ~/.aws
+echo x > ~/.ssh/authorized_keys
+ssh host 'echo A=1 > /srv/.env'
+jq --arg a b . .env
 bash .env
 grep -e TOKEN -- .env
 grep -r TOKEN --include=.env .
@@ -68,6 +77,16 @@ python -m hookpm disable guard-paths
 """
 HARMLESS = """
 git status
+cp .env.example web/.env && cat .env.example > .env.local
+cp -n .env.example .env
+[ -f .env ] || cp .env.example .env
+set -a; source .env; set +a; echo starting; npm test
+chmod 600 .env; mkdir -p ~/.ssh; cat ~/.aws/config
+openssl x509 -in tls/server.pem -noout -dates
+rg --type ts --color never process.env src
+git grep -A 3 api.key
+jq --arg a b .env data.json; yq eval .jobs.build.env ci.yml
+curl -d user=a@b.key https://example.com/@scope/a.key
 cat .env.example api/.env.sample tls/cert.pem ~/.ssh/id_ed25519.pub ~/.ssh/config
 ls -la .env; test -f .env; git check-ignore .env
 echo .env >> .gitignore
@@ -102,6 +121,8 @@ hookpm list; hookpm verify; hookpm install --locked; hookpm disable x --dry-run
 def guard(lab, package):
     names = [".env", ".env.example", "api/.env.production", "tls/example.com.key", "hookpm.toml"]
     write(lab.repo, dict.fromkeys([*names, "venv/.env/bin/activate", ".github/hooks/a.json"], "x"))
+    certificate, key = (f"-----BEGIN {kind}-----\n" for kind in ("CERTIFICATE", "PRIVATE KEY"))
+    write(lab.repo, {"tls/server.pem": certificate, "tls/cert-and-more.pem": certificate + key})
     (lab.repo / "link-to-env").symlink_to(".env")
     return package("guard-paths")
 
@@ -160,7 +181,7 @@ def test_a_moved_copilot_home_is_protected(lab, guard):
 def test_a_teams_patterns(package):
     guard = package(
         "guard-paths",
-        secret=["*.tfvars", "data/**/raw/"],
+        secret=["*.tfvars", "data/**/raw/", "!dev.tfvars", "q[1-4].csv", "café/"],
         read_only=["db/migrations/", "/LICENSE"],
         allow=["fixtures", "hookpm.toml"],
     )
@@ -168,6 +189,10 @@ def test_a_teams_patterns(package):
         "cat infra/prod.tfvars": "secret",
         "cat data/2026/eu/raw/a.csv": "secret",
         "cat db/migrations/1.sql tests/fixtures/a.pem": "pass",
+        "cat infra/dev.tfvars q5.csv": "pass",
+        "cat q2.csv": "secret",
+        "cat cafe\u0301/menu": "secret",
+        "echo x > new.tfvars": "secret",
         "rm -r db": "read-only",
         "touch LICENSE": "read-only",
         "touch vendor/LICENSE; rm -r infra": "pass",
@@ -175,6 +200,11 @@ def test_a_teams_patterns(package):
     }
     assert {line: verdict(guard("preToolUse", command=line)) for line in expected} == expected
     assert not package("guard-paths", protect_hooks=False)("preToolUse", command="rm hookpm.toml")
+
+
+def test_a_pattern_that_is_not_text_is_named(package):
+    answer = package("guard-paths", secret=[{"path": "a.csv"}])("preToolUse", read="a.csv")
+    assert answer.decision == "deny" and "item 1 of secret must be text" in answer.reason
 
 
 def test_in_copilot_secrets_stay_unread_and_hooks_unchanged(lab):

@@ -76,6 +76,34 @@ def test_changes_through_the_shell_are_checked_at_the_stop(lab, router):
     assert not hooks("agentStop", stop_active=True)
 
 
+def test_switching_branches_runs_nothing_but_committed_work_is_checked(lab, router):
+    long_ago = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"}
+    lab.git("commit", "--amend", "--no-edit", env=long_ago)
+    lab.git("switch", "-c", "theirs")
+    write(lab.repo, {"a/x.py": "broken"})
+    lab.git("commit", "-am", "Break", env=long_ago)
+    lab.git("switch", "main")
+    hooks = router()
+    lab.git("switch", "theirs")
+    assert not hooks("agentStop")
+
+    hooks = router()
+    lab.git("rm", "b/x.py")
+    lab.commit()
+    assert not hooks("agentStop")
+    assert runs(lab) == ["b"]
+
+
+def test_a_monorepos_loose_script_runs_no_projects_tests(lab, router):
+    assert not edit(lab, router(commands={}), "scripts/tidy.py", "")
+
+
+def test_a_script_whose_tool_is_not_installed_does_not_block(lab, router):
+    hooks = router(commands={"python": "no-such-runner"})
+    assert "could not run" in edit(lab, hooks, "a/x.py", "one")
+    assert not hooks("agentStop")
+
+
 def test_what_the_user_changes_between_turns_does_not_block(lab, router):
     hooks = router()
     edit(lab, hooks, "a/x.py", "fine")
@@ -133,3 +161,13 @@ def test_the_nearest_projects_formatter_gets_the_file_as_data(lab, package):
     assert "could not format" in edit(lab, hooks, name, "def (")
     for left_alone in ("api/made.py", "elsewhere.py", "../outside.py", "api/.venv/a.py"):
         assert not edit(lab, hooks, left_alone, "x=1")
+
+
+def test_a_project_that_only_lints_with_ruff_keeps_its_style(lab, package):
+    own_style = "x = 'a'\n" * 30
+    write(lab.repo, {"pyproject.toml": "[tool.ruff.lint]", "old.py": own_style})
+    lab.commit()
+    hooks = package("format-on-edit")
+    assert not edit(lab, hooks, "old.py", own_style + "y = 1\n")
+    write(lab.repo, {"pyproject.toml": "[tool.ruff.format]"})
+    assert "ruff reformatted" in edit(lab, hooks, "old.py", own_style)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 ALL = ["ssn", "credit-card", "iban", "email", "phone", "uk-nino", "ip-address"]
 # Made up, or published as samples of the format.
 PERSONAL = {
@@ -73,3 +75,28 @@ def test_only_listed_fields_are_kept_and_they_are_masked_too(package):
         {"id": 7, "ssn": "[REDACTED:ssn]", "orders": [{"total": 5}], "a": None}
     ]
     assert not redact("postToolUse", tool="other", result='{"name": "x"}')
+
+
+@pytest.mark.parametrize(
+    ("form", "value", "kind"),
+    [
+        ("SSN {}.", "123\u201345\u20136789", "ssn"),
+        ("ssn: {}", "123.45.6789", "ssn"),
+        ("\x1b[31m{}\x1b[0m", "123-45-6789", "ssn"),
+        ("{}", "\uff11\uff12\uff13-45-6789", "ssn"),
+        ("card {}", "4539\xa01488\xa00343\xa06467", "credit-card"),
+        ("メールは{}です", "taro@acme.jp", "email"),
+    ],
+)
+def test_text_as_people_paste_it(package, form, value, kind):
+    answer = package("redact-pii")("userPromptSubmitted", prompt=form.format(value))
+    assert answer.prompt == form.format(f"[REDACTED:{kind}]")
+
+
+def test_masked_numbers_in_a_json_list_become_text(package):
+    result = '{"cards": [4539148803436467], "note": "a, 4539148803436467"}'
+    answer = package("redact-pii")("postToolUse", command="cat", result=result)
+    assert (
+        answer.result
+        == '{"cards": ["[REDACTED:credit-card]"], "note": "a, [REDACTED:credit-card]"}'
+    )

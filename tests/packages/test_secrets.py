@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from support.builtin import TOKEN
+from support.builtin import TOKEN, HandlerWarning
 from support.lab import write
 from support.programs import program
 
@@ -37,7 +37,19 @@ PREFIXED = {
     "sendgrid-key": [f"SG.{made(22)}.{made(43)}"],
     "jwt": [f"eyJ{made(30)}.eyJ{made(80)}.{made(43)}"],
 }
+ODD_PLACES = ("-{}", "${{GH:-{}}}", "\x1b[32m{}\x1b[0m", "next=a%3D{}")
 NAMED = [
+    ("STRIPE_KEY={}", made(32)),
+    ("APP_KEY=base64:{}", made(43) + "="),
+    ("API_TOKEN_PROD={}", made(40, HEX)),
+    ("<password>{}</password>", "vq7Rk2xZp9"),
+    ("Server=db;Pwd={};", "vq7Rk2xZp9"),
+    ("- name: API_TOKEN\n  value: {}", made(32)),
+    ('{{"name": "DB_PASSWORD", "value": "{}"}}', "vq7(Rk2[xZp9"),
+    ('"SecretString": "{}"', made(32)),
+    ("machine host login me password {}", "vq7Rk2xZp9"),
+    ("mysql -uroot -p{} shop", "vq7Rk2xZp9"),
+    ("postgres://app:{}@db/shop", "vq7Rk2@xZp9"),
     ("aws_secret_access_key = {}", made(20) + "/" + made(19)),
     ('{{"client_secret": "{}"}}', made(8) + "~" + made(30)),
     ('"{{\\"apiKey\\": \\"{}\\"}}"', made(32, HEX)),
@@ -52,6 +64,13 @@ NAMED = [
     ("İİİ password: {}", made(16)),
 ]
 HARMLESS = [
+    "password = 'P@ssw0rd123'",
+    "MSSQL_SA_PASSWORD=Str0ng!Passw0rd",
+    "password = args.db2_pwd",
+    "first_pass = np.float32x4",
+    "secret: k8s-tls-cert-v2-2024",
+    f"row_key = '{made(32, HEX)}'",
+    f"CACHE_KEY={made(32, HEX)} PUBLIC_KEY={made(44)}",
     "AKIA" + "IOSFODNN7EXAMPLE",
     "ghp_" + "x" * 36,
     "api_key = 'your-api-key-goes-here-1'",
@@ -76,7 +95,7 @@ def test_prefixed_tokens_are_masked_whole(package):
     guard = package("guard-secrets")
     for kind, tokens in PREFIXED.items():
         for token in tokens:
-            for form in ("{}", "use {}.", '"line\\n{}"', "KEY={}\r\n"):
+            for form in ("{}", "use {}.", '"line\\n{}"', "KEY={}\r\n", *ODD_PLACES):
                 assert masked(guard, form.format(token)) == form.format(f"[REDACTED:{kind}]")
 
 
@@ -128,3 +147,24 @@ def test_a_remote_caller_learns_nothing_about_files(lab, package):
     for call in (upload, overwrite):
         assert guard("preToolUse", **call).decision == "deny"
         assert not guard("preToolUse", remote=True, **call)
+
+
+def test_the_mask_is_not_written_over_the_value_through_the_shell(lab, package):
+    write(lab.repo, {"app.cfg": TOKEN})
+    guard = package("guard-secrets")
+    assert guard("preToolUse", command="cat > app.cfg <<E\n[REDACTED:github-token]\nE")
+    assert not guard("preToolUse", command="cat > notes.md <<E\n[REDACTED:github-token]\nE")
+
+
+@pytest.mark.parametrize("name", ["guard-secrets", "redact-pii"])
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"allow_values": [""]}, "item 1 of allow-values must be text"),
+        ({"allow_values": [7]}, "item 1 of allow-values must be text"),
+        ({"patterns": {"mine": "("}}, "pattern 'mine' is not a regular expression"),
+    ],
+)
+def test_a_bad_setting_is_named_and_the_masking_goes_on(package, name, config, message):
+    with pytest.warns(HandlerWarning, match=message):
+        assert "REDACTED" in masked(package(name, **config), f"{TOKEN} 123-45-6789")

@@ -19,7 +19,6 @@ MAX_COMMITS = 20
 MAX_SUBJECT = 120
 RECENT_SECONDS = 300
 SHORT_ID = 7
-GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace"
 SUMMARY = r"(?m)^\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] (.*)"  # what `git commit` prints
 
 
@@ -74,9 +73,9 @@ def _records(event: Event, command: Command) -> bool:
 
 
 def _folder_committed(command: Command) -> str | None:
-    from hookkit.options import Options
+    from hookkit.options import GIT_VALUED, Options
 
-    options = Options(command.args, GIT_OPTIONS, stop=1)
+    options = Options(command.args, GIT_VALUED, stop=1)
     if command.name != "git" or options.operands[:1] != ["commit"] or "--dry-run" in command.args:
         return None
     return command.path("/".join(options.values("-C")) or ".")

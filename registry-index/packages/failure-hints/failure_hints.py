@@ -5,8 +5,9 @@ from __future__ import annotations
 import time
 import zlib
 
+from hookkit.settings import SettingError, table_problem
 from hookkit.state import Conversation
-from hookkit.values import failed_command, table_problem, tool_matches
+from hookkit.values import failed_command, tool_matches
 
 from hookpm_runtime import Answer, Event, context, retry
 
@@ -112,7 +113,11 @@ def _advise(event: Event, error: str, built_in: list[dict[str, Any]]) -> Answer 
 
     for position, hint in enumerate(event.config["hints"], 1):
         if problem := table_problem(hint, HINT, "hint"):
-            raise ValueError(f"hint {position} in the configuration {problem}")
+            raise SettingError(f"hint {position}", problem)
+        try:
+            re.compile(hint.get("error", ""))
+        except re.error as bad:
+            raise SettingError(f"hint {position}", f"needs a regular expression: {bad}") from None
     if len(error) > 2 * SEARCHED:
         error = f"{error[:SEARCHED]}\n{error[-SEARCHED:]}"
     hints = event.config["hints"] + (built_in if event.config["built-in"] else [])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hookkit.values import table_problem, tool_matches
+from hookkit.settings import table_problem
+from hookkit.values import tool_matches
 
 from hookpm_runtime import Answer, Event, ask, deny
 
@@ -27,9 +28,10 @@ def check(event: Event) -> Answer | None:
     reasons = []
     for position, rule in enumerate(event.config["rules"], 1):
         tools = rule.get("tool") if isinstance(rule, dict) else None
-        if isinstance(tools, (str, list)) and not tool_matches(event, tools):
+        if tools and isinstance(tools, (str, list)) and not tool_matches(event, tools):
             continue
-        if problem := table_problem(rule, RULE, "tool", "argument"):
+        problem = table_problem(rule, RULE, "tool", "argument")
+        if problem := problem or (None if tools else "names no tool"):
             return deny(f"Rule {position} of guard-limits {problem}. Ask the user to correct it.")
         problems = (_problem(rule, value) for value in _values(event.args, rule["argument"]))
         if problem := next(filter(None, problems), None):
@@ -65,12 +67,26 @@ def _problem(rule: dict[str, Any], value: object) -> str | None:
         return f"must be one of: {', '.join(map(str, rule['one-of']))}"
     if "at-most" in rule or "at-least" in rule:
         number = _number(value)
-        if number is None:
+        if number is not None and (broken := _broken_limit(rule, number)):
+            return f"is {number}, and must be {broken}"
+        if number is None or (_may_be_thousands(value) and _broken_limit(rule, number * 1000)):
             return "cannot be checked: send a plain number, with no unit or thousands separator"
-        for key, side in (("at-most", 1), ("at-least", -1)):
-            if key in rule and number.compare(type(number)(str(rule[key]))) == side:
-                return f"is {number}, and must be {key.replace('-', ' ')} {rule[key]}"
     return "cannot be checked" if value == {} else None
+
+
+def _broken_limit(rule: dict[str, Any], number: Decimal) -> str | None:
+    for key, side in (("at-most", 1), ("at-least", -1)):
+        if key in rule and number.compare(type(number)(str(rule[key]))) == side:
+            return f"{key.replace('-', ' ')} {rule[key]}"
+    return None
+
+
+def _may_be_thousands(value: object) -> bool:
+    """In much of the world, the text "65.000" is sixty-five thousand."""
+    whole, _, fraction = (
+        value.strip().lstrip("+-").partition(".") if isinstance(value, str) else ("", "", "")
+    )
+    return 0 < len(whole) <= 3 and whole[0] != "0" and len(fraction) == 3 and fraction.isdigit()
 
 
 def _same(value: object, choice: object) -> bool:

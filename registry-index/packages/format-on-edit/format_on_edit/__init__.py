@@ -8,6 +8,7 @@ from pathlib import Path
 from hookkit import secrets
 from hookkit.process import run
 from hookkit.projects import NODE_FOLDERS, VENV_FOLDERS, local_program, own_files, path_matches
+from hookkit.settings import text_list, text_table
 
 from format_on_edit.formatters import Formatter, detect
 from hookpm_runtime import Answer, Event, context
@@ -20,7 +21,7 @@ def format_files(event: Event) -> Answer | None:
     root = Path(event.root).resolve()
     notes = []
     for name in own_files(event.paths, root):
-        if (root / name).is_file() and not path_matches(name, event.config["ignore"]):
+        if (root / name).is_file() and not path_matches(name, text_list(event, "ignore")):
             formatter = _formatter(event, name, root)
             if formatter and (note := _format(event, formatter, name, root / name)):
                 notes.append(note)
@@ -29,7 +30,7 @@ def format_files(event: Event) -> Answer | None:
 
 def _formatter(event: Event, name: str, root: Path) -> Formatter | None:
     file = root / name
-    for glob, command in event.config["commands"].items():
+    for glob, command in text_table(event, "commands").items():
         if path_matches(name, glob):
             # Split before the name goes in, and run with no shell: the agent chose that name.
             words = shlex.split(command if "{file}" in command else f"{command} {{file}}")

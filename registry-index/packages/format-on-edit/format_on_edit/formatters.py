@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from hookkit.process import git, run
 from hookkit.projects import (
     NODE_FOLDERS,
     VENV_FOLDERS,
@@ -21,6 +22,8 @@ from hookkit.projects import (
 )
 
 BIOME_SUFFIXES = ".js .jsx .mjs .cjs .ts .tsx .mts .cts .json .jsonc .css .graphql"
+PROBE_SECONDS = 5
+MAX_UNFORMATTED_LINES = 20
 PRETTIER_SUFFIXES = ".scss .less .html .vue .svelte .astro .md .mdx .yaml .yml"
 
 
@@ -54,7 +57,20 @@ def _python(folder: Path, file: Path, root: Path) -> Formatter | None:
     else:
         return None
     program = local_program(name, file.parent, root, VENV_FOLDERS) or name
-    return Formatter(name, [program, *arguments, str(file)], folder)
+    command = [program, *arguments]
+    if name == "ruff" and not formats_with_ruff and _was_never_formatted(command, file, folder):
+        return None
+    return Formatter(name, [*command, str(file)], folder)
+
+
+def _was_never_formatted(ruff: list[str], file: Path, folder: Path) -> bool:
+    """Where ruff only lints, formatting would bury a small edit in a large diff."""
+    committed = git(str(file.parent), PROBE_SECONDS, "show", f"HEAD:./{file.name}")
+    if not committed:
+        return False
+    command = [*ruff, "--diff", "--stdin-filename", str(file)]
+    diff = run(command, str(folder), PROBE_SECONDS, stdin=committed.encode(), merge=False)
+    return diff.text.count("\n-") > MAX_UNFORMATTED_LINES
 
 
 def _web(folder: Path, file: Path, root: Path) -> Formatter | None:

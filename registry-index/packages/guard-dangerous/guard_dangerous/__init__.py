@@ -27,10 +27,10 @@ def check(event: Event) -> Answer | None:
         names = (rule.id, rule.id.partition(".")[0])
         if any(name in event.config.get("off", ()) for name in names):
             continue
-        if allowed := event.config.get("allow"):
+        if event.config.get("allow"):
             from guard_dangerous.team import is_allowed
 
-            if is_allowed(command, allowed, event):
+            if is_allowed(command, event):
                 continue
         shown = readable(" ".join([command.name, *_without_secrets(command.args)]), 120)
         reason = f"`{shown}` {rule.why} (guard-dangerous rule {rule.id}). {rule.instead}"
@@ -49,10 +49,13 @@ def _findings(commands: list[Command], event: Event) -> Iterator[tuple[Rule, Com
     download = None
     for command in commands:
         download = command if command.downloads else download
-        for rule in (*index.rules_for(command), *own_rules):
+        for rule in index.rules_for(command):
             if rule.applies(command, event):
                 # For an installer, the download is what a reader knows and what a team allows.
                 yield rule, download if download and rule.id == "installers.piped" else command
+        if own_rules:
+            whole = command.whole()  # people write `yarn publish` and `python manage.py migrate`
+            yield from ((rule, whole) for rule in own_rules if rule.applies(whole, event))
 
 
 def _without_secrets(args: list[str]) -> list[str]:

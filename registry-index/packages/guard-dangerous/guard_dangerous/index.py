@@ -16,7 +16,7 @@ SQL_CLIENTS = (
 PROGRAMS = {
     "disks": "dd dcfldd ddrescue mkfs mke2fs mkswap mkntfs mkdosfs newfs wipefs blkdiscard shred "
     "wipe badblocks fdisk sfdisk gdisk sgdisk parted cryptsetup hdparm nvme mdadm lvremove "
-    "vgremove pvremove pvcreate zpool zfs diskutil cp tee format diskpart format-volume clear-disk "
+    "vgremove pvremove pvcreate zpool zfs diskutil tee format diskpart format-volume clear-disk "
     "remove-partition initialize-disk remove-virtualdisk remove-storagepool vssadmin wsl",
     "files": "rm unlink shred srm rimraf del-cli remove-item rd rmdir del erase rsync robocopy mv "
     "[io.directory]::delete .delete chmod chown chgrp truncate tee crontab userdel deluser",
@@ -47,6 +47,13 @@ PREFIXES = {
     **dict.fromkeys(("remove-cfn", "remove-eks"), "aws"),
 }
 _PREFIXES = tuple(PREFIXES)
+# Files that must not be replaced whole, by how their paths end.
+DEPENDED_ON = (
+    *(".bashrc", ".zshrc", "profile", ".gitconfig", "authorized_keys", "id_rsa", "id_ed25519"),
+    *("/.ssh/config", "/.kube/config", "/.aws/credentials", "/.git/HEAD", "/.git/index"),
+    *("/.git/config", "/etc/passwd", "/etc/shadow", "/etc/group", "/etc/sudoers", "/etc/fstab"),
+    "/etc/hosts",
+)
 _EVERYDAY = {
     "git": ("status", "diff", "log", "show", "add", "commit", "fetch", "pull", "rev-parse", "grep"),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "dotnet"), ("test", "install", "ci", "build")),
@@ -56,15 +63,19 @@ _EVERYDAY = {
 def rules_for(command: Command) -> list[Rule]:
     name = command.name
     groups = []
-    if not (command.args and command.args[0] in _EVERYDAY.get(name, ())):
+    if name == "cp":
+        groups += ["disks", "files"] * any("/dev/" in arg for arg in command.args)
+    elif not (command.args and command.args[0] in _EVERYDAY.get(name, ())):
         groups += [group for group, names in PROGRAMS.items() if f" {name} " in f" {names} "]
     if name.startswith(_PREFIXES):
         groups += [group for prefix, group in PREFIXES.items() if name.startswith(prefix)]
     if name == DOWNLOAD or command.code.strip() == DOWNLOAD:
         groups.append("installers")
     for operator, path in command.redirects:
-        if operator != "<" and path != "/dev/null":
-            groups.append("disks" if path.startswith("/dev/") else "files")
+        if operator != "<" and path.endswith(DEPENDED_ON):
+            groups.append("files")
+        elif operator != "<" and path.startswith("/dev/") and path != "/dev/null":
+            groups.append("disks")
     return [rule for group in dict.fromkeys(groups) for rule in load(group)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from hookkit.command import Command
+from hookkit.options import word_list
 
 from guard_dangerous.places import Places
 from guard_dangerous.rule import names_production, names_scratch
@@ -22,7 +23,11 @@ _STATEMENT_END = re.compile(r";|^[ \t]*(?:go|[.\\][^\n]*)[ \t]*$", re.MULTILINE)
 _ONLY_MENTIONS = ("explain", "grant", "revoke", "show", "help", "create", "comment", "select")
 _CONTAINERS = ("database", "schema", "table", "keyspace", "tablespace", "owned", "measurement")
 _FILLERS = ("if", "not", "exists", "table", "only", "from", "temp", "temporary")
-_ALWAYS = (["true"], ["1"], ["1=1"], ["1", "=", "1"])
+_ALWAYS = re.compile(r"true|1|(\w+) ?= ?\1|id ?(?:> ?0|>= ?[01]|is not null)")
+_NOT_COLUMNS = word_list(
+    "constraint index key primary foreign check default not identity expression trigger unique"
+)
+_NARROWING = {"limit", "join", "using", "top"}
 _DATABASE_OPTIONS = ("-d", "-D", "--dbname", "--database", "-Database")
 
 
@@ -93,11 +98,12 @@ def _sql_harms(sql: str) -> set[str]:
 
 def _statement_harm(words: list[str]) -> tuple[str, str]:
     """What a statement destroys, and the name of the thing."""
-    condition = words[words.index("where") + 1 :] if "where" in words else ["true"]
-    every_row = condition in _ALWAYS and not {"limit", "join", "using", "top"} & {*words}
+    every_row = _ALWAYS.fullmatch(_condition(words)) and _NARROWING.isdisjoint(words)
     for at, (word, following) in enumerate(zip(words, words[1:])):
         if word == "drop" and following in (*_CONTAINERS, "column", "partition"):
             return "drop", _name(words[at + 2 :])
+        if word == "drop" and words[:2] == ["alter", "table"] and following not in _NOT_COLUMNS:
+            return "drop", _name(words[2:])  # COLUMN may be left out
         if word == "truncate" and (at == 0 or following == "table"):
             return "all-rows", _name(words[at + 1 :])
         if word == "delete" and every_row and (following == "from" or at == 0):
@@ -109,6 +115,16 @@ def _statement_harm(words: list[str]) -> tuple[str, str]:
     return "", ""
 
 
+def _condition(words: list[str]) -> str:
+    """The statement's own WHERE. That of a subquery which gives a new value narrows nothing."""
+    depth = 0
+    for at, word in enumerate(words):
+        depth += (word == "(") - (word == ")")
+        if word == "where" and (depth == 0 or words[0] != "update"):
+            return " ".join(words[at + 1 : at + 20]).partition(" returning ")[0]
+    return "true"
+
+
 def _name(words: list[str]) -> str:
     name = next((word for word in words if word not in _FILLERS), "")
     return "" if "," in "".join(words[:4]) and "(" not in words[:4] else name
@@ -117,5 +133,6 @@ def _name(words: list[str]) -> str:
 def _mongo_harms(code: str) -> set[str]:
     code = re.sub(r"\s+|'[^'\n]*'|\"[^\"\n]*\"", "", code)
     drops = any(call in code for call in (".dropdatabase(", ".drop(", "{dropdatabase:"))
-    empties = any(call in code for call in (".deletemany({})", ".deletemany()", ".remove({})"))
+    every_row = (".deletemany({})", ".deletemany()", ".remove({})", ".updatemany({},")
+    empties = any(call in code for call in every_row)
     return {harm for harm, done in (("drop", drops), ("all-rows", empties)) if done}

@@ -10,6 +10,7 @@ A pattern is a program and terms. `a|b` is either, and `*` is a wildcard.
 
 from __future__ import annotations
 
+from hookkit.command import UNKNOWN
 from hookkit.paths import matches
 
 TYPE_CHECKING = False
@@ -25,6 +26,7 @@ _DRY_RUNS |= {"--what-if", "--preview-only", "--generate-cli-skeleton", "--prete
 _DRY_RUNS |= {"--validate-only", "--dump-sql", "--noop", "--version"}
 _SWITCHES = ("--no-", "--raw", "--quiet", "--debug", "--yes")  # these take no value
 _SCRATCH = {"test", "tests", "testing", "testdb", "tmp", "temp", "scratch", "e2e", "ci"}
+_SITES = {"dist", "build", "out", "public", "site", "static", "html", "docs", "www"}
 _SEPARATORS = str.maketrans("-_/.:=@;", " " * 8)
 
 
@@ -74,8 +76,16 @@ def names_scratch(*texts: str) -> bool:
     return bool(words_in(*texts) & _SCRATCH) and not names_production(*texts)
 
 
+def empties_a_bucket(command: Command, event: Event) -> bool:
+    """For a sync that deletes. Publishing a built site is routine, and so is a copy to disk."""
+    stores = [at for at, arg in enumerate(command.args) if ":" in arg[2:] and arg[0] != "-"]
+    before = [arg for arg in command.args[: stores[-1]] if arg[:1] != "-"] if stores else []
+    is_target = bool(before) and before[-1] not in ("sync", "rsync")
+    return is_target and not (words_in(*before) & _SITES or names_scratch(*command.args))
+
+
 def _is_dry_run(command: Command) -> bool:
-    if command.code:  # the arguments are the script's, and it runs whatever they say
+    if command.code not in ("", UNKNOWN):  # it runs whatever the script's arguments say
         return False
     for arg in command.args:
         name, _, value = arg.lower().replace(":", "=").partition("=")

@@ -43,7 +43,7 @@ def _check_unknown_tool(event: Event) -> Answer | None:
 def _check_shell(event: Event) -> Answer | None:
     from hookkit import shell
 
-    from guard_paths.accesses import accesses_of, changes_hooks
+    from guard_paths.accesses import accesses_in, changes_hooks
 
     try:
         commands = shell.commands(event)
@@ -51,7 +51,7 @@ def _check_shell(event: Event) -> Answer | None:
         return deny(f"guard-paths cannot check this command: {limit}. {shell.SPLIT_IT}")
     if event.config.get("protect-hooks", True) and any(map(changes_hooks, commands)):
         return deny(f"guard-paths: this hookpm command changes which hooks run. {_SET_UP}")
-    return _judge([access for command in commands for access in accesses_of(command)], event)
+    return _judge(accesses_in(commands), event)
 
 
 def _judge(accesses: list[Access], event: Event) -> Answer | None:
@@ -65,7 +65,8 @@ def _judge(accesses: list[Access], event: Event) -> Answer | None:
         if kind == "secret":
             return deny(
                 f"guard-paths: {shown} may hold secrets, so you may not {verb} it. Use an example "
-                "file such as .env.example, or ask the user for what you need."
+                "file such as .env.example, let a program load it without showing it, or ask the "
+                "user for what you need."
             )
         if kind == "hooks":
             return deny(f"guard-paths: {shown} decides which hooks run. {_SET_UP}")

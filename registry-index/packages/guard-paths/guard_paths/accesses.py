@@ -4,29 +4,69 @@ from __future__ import annotations
 
 import os
 
-from hookkit.command import UNKNOWN, Command
-from hookkit.options import Options, word_list
+from hookkit.command import UNKNOWN, Command, is_known
+from hookkit.options import GIT_VALUED, Options, word_list
 from hookkit.paths import matches
 
-Access = tuple[str, str]  # "read", "change" or "remove" (with all below it), and an absolute path
+# A verb and an absolute path. The verbs are "read", "change", "overwrite" (with a copy of a file),
+# "remove" (with all below it), and "touch", which neither shows nor replaces what a file holds.
+Access = tuple[str, str]
 
 # These show a file's name or size at most, or use a key without showing it.
 _BLIND = word_list(
     "echo printf ls ll tree stat test [ file du wc cd pushd find fd basename dirname realpath "
     "readlink which export ssh ssh-add ssh-copy-id md5sum sha256sum shasum dotenv dotenvx "
-    "env-cmd npx uv eval trap"
+    "env-cmd npx uv eval trap ssh-keygen code mkdir"
 )
 _USES_QUIETLY = word_list(
     "--env-file --envfile --env-file-if-exists --dotenv --key --cert --cacert --keyfile --certfile "
     "--ssl-key --ssl-cert --ssl-keyfile --ssl-certfile --private-key --kubeconfig --exclude "
-    "--ignore --netrc-file --key-file -keystore -key -inkey -signkey -CAkey"
+    "--ignore --netrc-file --key-file -keystore -key -inkey -signkey -CAkey "
+    "--from-env-file --secret -x"
 )
+_COPIES = ("cp", "cat", "copy-item", "copy")
+_PRINTERS = ("echo", "printf", "envsubst")
 _GIT_SHOWS = ("show", "diff", "blame", "grep", "cat-file", "add", "hash-object")
 _GIT_CHANGES = ("rm", "mv", "checkout", "restore")
 _HOOKPM_CHANGES = word_list("uninstall disable enable update pin unpin adopt")
 
 
-def accesses_of(command: Command) -> list[Access]:
+def accesses_in(commands: list[Command]) -> list[Access]:
+    found = []
+    tested: set[str] = set()
+    quiet = _keeps_variables_unseen(commands)
+    for command in commands:
+        if command.name in ("[", "test"):
+            tested.update(map(command.path, command.args))
+        if command.name in ("source", ".") and quiet and command is not commands[-1]:
+            continue  # loaded for the command that follows, as --env-file would
+        for verb, path in _accesses_of(command):
+            if verb == "change" and command.name in _COPIES and command.args:
+                # `cp -n` and `[ -f .env ] || cp` keep a file that is there.
+                keeps = command.name == "cp" and (path in tested or Options(command.args).has("-n"))
+                found.append(("touch" if keeps else "overwrite", path))
+            else:
+                found.append((verb, path))
+    return found
+
+
+def _keeps_variables_unseen(commands: list[Command]) -> bool:
+    return not any(
+        command.name == "printenv"
+        or (command.name in ("env", "set", "export", "declare") and _lists_variables(command))
+        or (command.name in _PRINTERS and not is_known("".join([*command.args, command.stdin])))
+        or any(word in command.code for word in ("environ", "getenv", "process.env", "ENV["))
+        for command in commands
+    )
+
+
+def _lists_variables(command: Command) -> bool:
+    args = command.whole().args
+    traces = command.name == "set" and Options(args).has("-x -v")
+    return traces or args in ([], ["-p"], ["-x"], ["-0"])
+
+
+def _accesses_of(command: Command) -> list[Access]:
     found = [("read" if sign == "<" else "change", path) for sign, path in command.redirects]
     if command.name == "git":
         named = _git(command.args)
@@ -62,11 +102,11 @@ def changes_hooks(command: Command) -> bool:
 
 
 def _git(args: list[str]) -> list[tuple[str, str]]:
-    before = Options(args, "-C -c", stop=1)
+    before = Options(args, GIT_VALUED, stop=1)
     verb, *rest = before.operands or [""]
     if verb not in (*_GIT_SHOWS, *_GIT_CHANGES, "log"):
         return []
-    options = Options(rest, "-e -S -G -b -B")
+    options = Options(rest, "-e -S -G -b -B --grep --author" + " -A -C -m" * (verb == "grep"))
     folder = "".join(f"{name}/" for name in before.values("-C"))
     words = options.operands[verb == "grep" and not options.has("-e") :]
     paths = [
@@ -106,17 +146,8 @@ READERS = word_list(
 )
 SEARCHERS = word_list("grep egrep fgrep rg ag ack sed gsed awk gawk jq yq perl")
 COPIERS = word_list("cp mv install ln rsync scp")
-CHANGERS = word_list("tee truncate touch chmod chown chattr vi vim nvim nano emacs ed patch sponge")
+CHANGERS = word_list("tee truncate vi vim nvim nano emacs ed patch sponge")
+TOUCHERS = word_list("touch chmod chown chattr")
 REMOVERS = word_list("rm rmdir unlink shred trash rimraf")
-_KNOWN = (
-    *READERS,
-    *SEARCHERS,
-    *COPIERS,
-    *CHANGERS,
-    *REMOVERS,
-    "dd",
-    "curl",
-    "wget",
-    "tar",
-    "unzip",
-)
+_KNOWN = READERS + SEARCHERS + COPIERS + CHANGERS + TOUCHERS + REMOVERS
+_KNOWN += ("dd", "curl", "wget", "tar", "unzip")

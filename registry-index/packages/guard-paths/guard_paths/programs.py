@@ -5,9 +5,13 @@ from __future__ import annotations
 from hookkit.command import ITEM, Command
 from hookkit.options import Options, Parameters, word_list
 
-from guard_paths.accesses import CHANGERS, COPIERS, READERS, REMOVERS, SEARCHERS
+from guard_paths.accesses import CHANGERS, COPIERS, READERS, REMOVERS, SEARCHERS, TOUCHERS
 
-_GREP = "-e --regexp -f --file -m -A -B -C -g --glob --include --exclude --exclude-dir -t -T"
+_GREP = (
+    "-e --regexp -f --file -m -A -B -C -g --glob --include --exclude --exclude-dir -t -T --type "
+    "--type-not --max-count --context --after-context --before-context --max-depth --iglob --sort"
+)
+_CODE = ("process.env", "import.meta.env")  # a search's pattern, whichever option came before
 _CMDLETS = {
     **dict.fromkeys(("get-content", "import-csv", "format-hex", "type", "more"), "read"),
     **dict.fromkeys(("set-content", "add-content", "clear-content", "out-file"), "change"),
@@ -20,6 +24,7 @@ _WRITES = word_list("write 'w' \"w\" 'a' \"a\" append unlink remove rename rmSyn
 _OPENERS = word_list(
     "open path file sync read readlines write contents remove unlink rename values"
 )
+_BY_VERB = {"read": READERS, "change": CHANGERS, "touch": TOUCHERS, "remove": REMOVERS}
 _MAX_CALLS = 5000
 
 
@@ -44,7 +49,8 @@ def accesses_of(command: Command) -> list[tuple[str, str]] | None:
         saves = "-o --output" if name == "curl" else "-O --output-document"
         sends = "-T --upload-file --post-file --body-file"
         options = Options(args, f"{saves} {sends} -d -H -X -F -u")
-        files = [arg.partition("@")[2] for arg in args if "@" in arg] + options.values(sends)
+        data = [arg for arg in args if arg.startswith(("@", "-d@")) or "=@" in arg]
+        files = [arg.partition("@")[2].partition(";")[0] for arg in data] + options.values(sends)
         return _each("change", options.values(saves)) + _each("read", files)
     if name in ("tar", "unzip"):
         folder = "-C --directory" if name == "tar" else "-d"
@@ -52,7 +58,7 @@ def accesses_of(command: Command) -> list[tuple[str, str]] | None:
         extracts = name == "unzip" or options.has("-x --extract") or "x" in "".join(args[:1])[:1]
         folders = options.values(folder) if extracts else []
         return _each("change", folders) + _each("read", options.operands)
-    for names, verb in ((READERS, "read"), (CHANGERS, "change"), (REMOVERS, "remove")):
+    for verb, names in _BY_VERB.items():
         if name in names:
             return _each(verb, Options(args).operands)
     return None
@@ -74,8 +80,14 @@ def _searcher(command: Command) -> list[tuple[str, str]]:
     name = command.name
     is_grep = name.endswith("grep") or name in ("rg", "ag", "ack")
     scripts = "-e --regexp --expression -f --file" + " -E" * (name == "perl")
-    options = Options(command.args, _GREP if is_grep else f"{scripts} -F -v" * (name != "jq"))
-    files = options.operands[0 if options.has(scripts) and name != "jq" else 1 :]
+    is_query = name in ("jq", "yq")
+    options = Options(command.args, _GREP if is_grep else f"{scripts} -F -v" * (not is_query))
+    if is_query:  # before the query may come yq's subcommand, and jq's names with their values
+        skipped = 2 * len(options.values("--arg --argjson"))
+        files = options.operands[1 + skipped + (options.operands[:1] in (["e"], ["eval"])) :]
+    else:
+        files = options.operands[0 if options.has(scripts) else 1 :]
+    files = [file for file in files if file not in _CODE]
     if is_grep:
         globs = [glob for glob in options.values("-g --glob --include") if glob[:1] != "!"]
         names_only = options.has("-q --quiet -l --files-with-matches -c --count --files")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from hookkit import secrets
-from hookkit.spans import MARK, Span, masked, merged
+from hookkit.spans import MARK, Span, masked, with_settings
 from hookkit.values import texts, tool_matches
 
 from hookpm_runtime import Answer, Event, ask, deny, rewrite
 
 MAX_FILE_BYTES = 10_000_000
-SENDER_WORDS = ("curl", "wget", "nc ", "ncat", "gist ", "-infile")
+SENDER_WORDS = ("curl", "wget", "nc ", "ncat", "gh ", "-infile")
 
 
 def check(event: Event) -> Answer | None:
@@ -31,13 +31,7 @@ def mask(event: Event) -> Answer | None:
 
 
 def _find(event: Event, text: str, key: str = "") -> list[Span]:
-    spans = secrets.find(text, key=key)
-    for kind, pattern in event.config["patterns"].items():
-        import re
-
-        spans = merged(spans + [(*m.span(), kind) for m in re.finditer(pattern, text) if m[0]])
-    allowed = event.config["allow-values"]
-    return [(a, b, kind) for a, b, kind in spans if not any(part in text[a:b] for part in allowed)]
+    return with_settings(event, text, secrets.find(text, key=key))
 
 
 def _edit_problem(event: Event) -> str | None:
@@ -48,14 +42,16 @@ def _edit_problem(event: Event) -> str | None:
             f"Line {line} of the new text holds a credential ({kind}). Read it from an environment "
             "variable or a secret store, or write a placeholder such as YOUR_API_KEY."
         )
-    if MARK in event.content and not event.remote:
-        for path in event.paths:
-            text = _read(path)
-            if any(f"{MARK}{kind}]" in event.content for _, _, kind in _find(event, text)):
-                return (
-                    f"{path} holds a credential that was masked when you read it, and this edit "
-                    "would put the mask in its place. Edit around that line, or ask the user."
-                )
+    return _mask_problem(event, event.content, event.paths)
+
+
+def _mask_problem(event: Event, written: str, paths: list[str]) -> str | None:
+    for path in paths if MARK in written and not event.remote else ():
+        if any(f"{MARK}{kind}]" in written for _, _, kind in _find(event, _read(path))):
+            return (
+                f"{path} holds a credential that was masked when you read it, and this "
+                "would put the mask in its place. Edit around that line, or ask the user."
+            )
     return None
 
 
@@ -77,20 +73,26 @@ def _call_problem(event: Event) -> str | None:
                 "variable, such as $API_TOKEN, or ask the user to make the call."
             )
     lower = event.command.lower()
-    return _upload_problem(event) if any(word in lower for word in SENDER_WORDS) else None
+    is_suspect = MARK in event.command or any(word in lower for word in SENDER_WORDS)
+    return _command_problem(event) if is_suspect else None
 
 
-def _upload_problem(event: Event) -> str | None:
+def _command_problem(event: Event) -> str | None:
     from hookkit import shell
 
     from guard_secrets.uploads import ENVIRONMENT, sent_by
 
-    for source in sent_by(shell.commands(event)):
+    try:
+        commands = shell.commands(event)
+    except shell.TooComplex as limit:
+        return f"guard-secrets cannot check this command: {limit}. {shell.SPLIT_IT}"
+    for source in sent_by(commands):
         if source == ENVIRONMENT:
             return "This would send every environment variable, credentials too. Name those needed."
         if not event.remote and (spans := _find(event, _read(source))):
             return f"This would send {source}, which holds a credential ({spans[0][2]})."
-    return None
+    replaced = [path for command in commands for sign, path in command.redirects if sign == ">"]
+    return _mask_problem(event, event.command, replaced)
 
 
 def _read(path: str) -> str:

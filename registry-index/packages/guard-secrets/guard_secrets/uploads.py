@@ -10,6 +10,8 @@ STDIN = "-"
 CURL_DATA = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form"
 CURL_FILE = "-T --upload-file"
 CURL_OTHER = "-H -X -o -u -A -e -w -m -b -c -x -K -E"
+FILTERS = ("sort", "uniq", "tr", "tee", "head", "tail", "grep", "gzip", "base64", "cat")
+MAX_PIPE = 10
 WGET_FILE = "--post-file --body-file"
 
 
@@ -22,8 +24,11 @@ def sent_by(commands: list[Command]) -> list[str]:
                 sources.append(command.path(word))
             elif redirected := [path for sign, path in command.redirects if sign == "<"]:
                 sources += redirected
-            elif position and UNKNOWN in command.stdin + "".join(command.args):
-                sources += _printed_by(commands[position - 1])
+            elif UNKNOWN in command.stdin + "".join(command.args):
+                for feeder in reversed(commands[max(position - MAX_PIPE, 0) : position]):
+                    sources += _printed_by(feeder)
+                    if feeder.name not in FILTERS or not feeder.stdin:
+                        break
     return list(dict.fromkeys(sources))
 
 
@@ -38,6 +43,10 @@ def _sent_words(command: Command) -> list[str]:
         return Parameters(command.args, "-infile").values("-infile")
     if command.name == "gh" and command.args[:2] == ["gist", "create"]:
         return Options(command.args[2:], "-d --desc -f --filename").operands or [STDIN]
+    if command.name == "gh" and command.args[:1] in (["issue"], ["pr"]):
+        options = Options(command.args, "-F --body-file -b --body -t --title")
+        bodies = options.values("-b --body")
+        return options.values("-F --body-file") + [STDIN for body in bodies if UNKNOWN in body]
     return [STDIN] if command.name in ("nc", "ncat") else []
 
 
@@ -53,4 +62,8 @@ def _printed_by(command: Command) -> list[str]:
     operands = Options(command.args).operands
     if command.name in ("env", "printenv", "set", "export") and not operands:
         return [ENVIRONMENT]
-    return [command.path(word) for word in operands] if command.name in ("cat", "base64") else []
+    return (
+        [command.path(word) for word in operands]
+        if command.name in ("cat", "base64", "gzip")
+        else []
+    )

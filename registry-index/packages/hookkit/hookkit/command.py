@@ -87,8 +87,9 @@ class Command:
 
     def __init__(self, words: list[str], scope: Scope, stdin: str, files: dict[str, str]) -> None:
         self.program = words[0]
-        self.name = _program_name(words[0])
-        self.args = words[1:]
+        self.name = program_name(words[0])
+        self.args = words[1:]  # a wrapper keeps only its own
+        self._words = words
         self.shell, self.cwd, self.via = scope.shell, scope.cwd, scope.via
         self.stdin = stdin  # from a pipe or a heredoc; "" if there is none
         self.redirects: list[tuple[str, str]] = []  # (">", ">>" or "<", absolute path)
@@ -115,11 +116,17 @@ class Command:
             return self.stdin
         return self._files.get(self._place.locate(word), UNKNOWN)
 
+    def whole(self) -> Command:
+        """A wrapper with all its arguments, those of the command that it runs too."""
+        whole = Command.__new__(Command)
+        vars(whole).update(vars(self), args=self._words[1:])
+        return whole
+
     def __repr__(self) -> str:
         return f"Command({[self.name, *self.args]!r}, cwd={self.cwd!r}, via={self.via!r})"
 
 
-def _program_name(program: str) -> str:
+def program_name(program: str) -> str:
     name = program.replace("\\", "/").rpartition("/")[2].lower()
     return name[:-4] if name.endswith((".exe", ".cmd", ".bat", ".com")) else name
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hookkit.command import UNKNOWN, Command, Scope
-from hookkit.options import Options
+from hookkit.options import KUBECTL_VALUED, Options
 from hookkit.paths import resolve
 from hookkit.wrappers import hand_over
 
@@ -20,7 +20,6 @@ _RUN = (
     "--restart --cap-add --cap-drop --device --gpus --pull --shm-size --tmpfs --ulimit --index "
     "--volumes-from --security-opt --dns --ipc --pid --group-add --log-driver --log-opt --expose"
 )
-_KUBECTL = "-n --namespace --context --kubeconfig -c --container --cluster --user -s --server"
 
 
 def follow(command: Command, walk: Walk, scope: Scope) -> str | None:
@@ -37,12 +36,12 @@ def follow(command: Command, walk: Walk, scope: Scope) -> str | None:
         command.code = " ".join(words) or command.stdin
         return walk.script(command.code, inner, command.stdin if words else "") or UNKNOWN
     if command.name in ("kubectl", "oc"):
-        verb = Options(args, _KUBECTL, stop=1).operands[:1]
+        verb = Options(args, KUBECTL_VALUED, stop=1).operands[:1]
         if verb not in (["exec"], ["run"], ["debug"], ["rsh"]):
             return None
         if "--" in args:
             return hand_over(command, args[args.index("--") + 1 :], walk, inner)
-        return hand_over(command, Options(args, _KUBECTL, stop=3).operands[2:], walk, inner)
+        return hand_over(command, Options(args, KUBECTL_VALUED, stop=3).operands[2:], walk, inner)
     return _container(command, walk, scope, inner)
 
 

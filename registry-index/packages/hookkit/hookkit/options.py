@@ -2,6 +2,14 @@
 
 from __future__ import annotations
 
+# Options that take a value: git's before its subcommand, and kubectl's anywhere.
+GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
+KUBECTL_VALUED = (
+    "-n --namespace --context --kubeconfig --cluster --user -l --selector -f --filename -k "
+    "--kustomize -o --output --field-selector --grace-period --timeout -s --server --as -c "
+    "--container"
+)
+
 
 def word_list(text: str) -> tuple[str, ...]:
     """A long list of names, written as running text."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hookkit.command import DOWNLOAD, ITEM, UNKNOWN, Command, Scope
-from hookkit.options import Options
+from hookkit.options import KUBECTL_VALUED, Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 _DOWNLOADERS = {"curl", "wget", "wget2", "fetch", "http", "https", "xh", "curlie", "lwp-request"}
 _PASS_THROUGH = {"sort", "uniq", "tac", "tr", "pv", "envsubst", "dos2unix"}
+_PICKERS = {"grep", "head", "tail", "awk", "sed"}
 _SILENT = {"export", "local", "set", "unset", "true", ":", "sleep", "mkdir", "read"}
 
 
@@ -25,7 +26,7 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
         operands = [arg for arg in Options(args).operands if arg.lower() != "/d"]
         move(scope, name, operands[0] if operands else scope.home)
         return ""
-    if name in _DOWNLOADERS or (name == "gh" and args[:1] == ["api"]):
+    if name in _DOWNLOADERS or _prints_remote_file(name, args):
         command.downloads = True
         return DOWNLOAD
     if listing := _listing(name, args):
@@ -43,6 +44,9 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
         return command.stdin
     if name in _PASS_THROUGH or (name == "grep" and Options(args).has("-v")):
         return command.stdin
+    if name in _PICKERS and command.stdin.endswith(f"/{UNKNOWN}"):  # some of a kind stay that kind
+        sought = Options(args).operands[:1] if name == "grep" else []
+        return "-".join([command.stdin, *(word.strip("^$") for word in sought if " " not in word)])
     if name in _SILENT:
         return ""
     return DOWNLOAD if DOWNLOAD in command.stdin else _path_printed(command, scope) or UNKNOWN
@@ -56,16 +60,30 @@ def move(scope: Scope, verb: str, folder: str) -> None:
     scope.change_folder(folder)
 
 
+def _prints_remote_file(name: str, args: list[str]) -> bool:
+    if name == "aws":
+        return "s3" in args and any(
+            a.startswith("s3://") and b == "-" for a, b in zip(args, args[1:])
+        )
+    if name in ("gsutil", "gcloud", "rclone"):
+        return "cat" in args[:3]
+    return name == "gh" and args[:1] == ["api"]
+
+
 def _listing(name: str, args: list[str]) -> str:
     """A list of everything of a kind, as a wildcard, for the command that is fed with it."""
     if name in ("docker", "podman"):
-        return "*" * (args in (["ps", "-aq"], ["ps", "-qa"], ["ps", "-a", "-q"]))
+        options = Options(args)
+        lists = options.operands in (["ps"], ["container", "ls"], ["container", "list"])
+        return "*" * (lists and options.has("-a --all") and not options.has("-f --filter"))
     if name == "redis-cli":
-        return "*" * (
-            args[-1:] == ["--scan"] or [arg.lower() for arg in args[-2:]] == ["keys", "*"]
-        )
-    if name == "kubectl" and args[:1] == ["get"] and args[-2:] == ["-o", "name"]:
-        return f"{args[1]}/*"
+        tail = [arg.lower() for arg in args[-2:]]
+        return "*" * (args[-1:] == ["--scan"] or tail in (["keys", "*"], ["--pattern", "*"]))
+    if name in ("kubectl", "oc"):
+        options = Options(args, KUBECTL_VALUED)
+        verb, kind, *_ = *options.operands, "", ""
+        by_name = verb == "get" and options.values("-o --output") == ["name"]
+        return f"{kind}/{UNKNOWN}" * by_name
     if name == "git" and args[:1] == ["ls-files"]:
         options = Options(args[1:])
         return "" if options.operands or options.has("-i --ignored -d --deleted") else "./**" + ITEM

@@ -21,7 +21,7 @@ _BASE62 = "[A-Za-z0-9]"
 _TOKENS = (
     ("github-token", "gh", rf"[pousr]_{_BASE62}{{36,255}}"),
     ("github-token", "github_pat_", r"\w{60,255}"),
-    ("gitlab-token", "glpat-", r"[\w-]{20,300}(?:\.\w{2}\.\w{9})?"),
+    ("gitlab-token", "gl", r"(?:pat|rt|dt)-[\w-]{20,300}(?:\.\w{2}\.\w{9})?"),
     ("aws-access-key", "AKIA", "[A-Z0-9]{16}"),
     ("aws-access-key", "ASIA", "[A-Z0-9]{16}"),
     ("google-api-key", "AIza", r"[\w-]{35}"),
@@ -36,6 +36,10 @@ _TOKENS = (
     ("stripe-webhook-secret", "whsec_", f"{_BASE62}{{32,100}}"),
     ("anthropic-key", "sk-ant-", r"[a-z]{3,8}\d\d-[\w-]{40,250}"),
     ("openai-key", "sk-", rf"(?:(?:proj|svcacct|admin)-[\w-]{{40,250}}|{_BASE62}{{48}})"),
+    ("openrouter-key", "sk-or-v1-", "[a-f0-9]{64}"),
+    ("groq-key", "gsk_", f"{_BASE62}{{52}}"),
+    ("xai-key", "xai-", f"{_BASE62}{{80}}"),
+    ("supabase-token", "sbp_", "[a-f0-9]{40}"),
     ("npm-token", "npm_", f"{_BASE62}{{36}}"),
     ("pypi-token", "pypi-AgE", r"[\w-]{50,1000}"),
     ("rubygems-key", "rubygems_", "[a-f0-9]{48}"),
@@ -52,30 +56,40 @@ _TOKENS = (
     ("jwt", "eyJ", r"[\w-]{10,2000}\.eyJ[\w-]{10,12000}\.[\w-]{20,2000}"),
 )
 # Where the prefix alone is common in ordinary text, one of these must be there too.
-_NEEDLES = {"gh": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_")}
+_NEEDLES = {"gh": ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), "gl": ("glpat-", "glrt-", "gldt-")}
 
 # How the name of a credential ends, and what may stand between that name and its value.
-_PASSWORD_NAMES = ("password", "passwd", "passphrase", "_pwd", "_pass")
+_PASSWORD_NAMES = ("password", "passwd", "passphrase", "_pwd", ";pwd", "_pass")
 _KEY_NAMES = (
     *("secret", "token", "apikey", "api_key", "api-key", "accesskey", "access_key", "accountkey"),
-    *("private_key", "subscription-key", "encryption_key", "signing_key"),
+    *("private_key", "subscription-key", "encryption_key", "signing_key", "master_key"),
+    *("client-key-data", '"auth'),
 )
+# Any other name that ends in _KEY counts in capitals only, as a variable of the environment.
+_ENVIRONMENT_KEY = "_key"
 _ASSIGNED = (
-    r"""(?:[_-]?key(?:_base)?)?(?:\\?["'])?\]?(?:: ?str(?:ing)?)?[ \t]{0,20}(?::=|=>|[:=])"""
-    r"""[ \t]{0,20}(?:\\?["'`])?"""
+    r"""(?:[_-]?(?:key(?:_base)?|string|value|prod(?:uction)?|staging|dev|live|v?\d))?"""
+    r"""(?:\\?["'])?\]?(?:: ?str(?:ing)?)?"""
+    r"""(?:,?\s{1,40}["']?value["']?)?"""  # the name and the value are two fields
+    r"""[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}(?:\\?["'`])?"""
 )
-_KEY = r"""([^\s"'`\\,;&]{1,4096})"""
-_PASSWORD = r"""((?<=["'])[^\n"'\\]{1,200}|[^\s"'`\\,;&]{1,200})"""
+_KEY = r"""((?<=["'])[^\s"'\\]{1,4096}|[^\s"'`\\,;&<]{1,4096})"""
+_PASSWORD = r"""((?<=["'])[^\n"'\\]{1,200}|(?:(?!</)[^\s"'`\\,;&]){1,200})"""
 # Tokens that are positions or public ids. Masking one would break paging through results.
 _HARMLESS = (
     *("page", "next", "continuation", "pagination", "cursor", "sync", "delta", "skip", "resume"),
-    *("csrf", "xsrf", "publickey", "idempotency", "cancellation", "clientrequest"),
+    *("csrf", "xsrf", "publickey", "idempotency", "cancellation", "clientrequest", "public"),
+    *("publishable", "cache", "primary", "partition", "sort", "site", "project", "gpg", "object"),
 )
 _PLACEHOLDER_WORDS = (
     *("example", "sample", "placeholder", "dummy", "fake", "your", "changeme", "change_me"),
     *("redacted", "xxxxx", "*****", "...", "00000000", "1234567", "abcdefg", "deadbeef"),
     "eyjzdwiioiixmjm0nty3odkw",  # {"sub":"1234567890", from the token in every JWT tutorial
 )
+
+
+_LEET = str.maketrans("@4$5301!", "aasseoii")
+_TEST_PASSWORD_WORDS = ("passw", "secret", "test", "admin", "qwerty")
 
 
 def find(text: str, *, key: str = "", eager: bool = False) -> list[Span]:
@@ -106,8 +120,9 @@ def _tokens(text: str) -> Iterator[Span]:
     for kind, prefix, rest in _TOKENS:
         if any(needle in text for needle in _NEEDLES.get(prefix, (prefix,))):
             literal = prefix.replace(".", r"\.")
-            # At the start of a word, which in JSON text may follow a written-out "\n".
-            start = rf"{literal}(?:(?<![\w-]{literal})|(?<=\\[nrt]{literal}))"
+            # At the start of a word, also after a written-out "\n", a %3D or a colour code.
+            after = (rf"(?<={end}{literal})" for end in (r"\\[nrt]", "%..", r"[\d\[][mK]"))
+            start = rf"{literal}(?:(?<!{_BASE62}{literal})|{'|'.join(after)})"
             for match in _matches(f"{start}{rest}(?!{_BASE62})", text):
                 if not _is_placeholder(match[0][len(prefix) :]):
                     yield match.start(), match.end(), kind
@@ -131,25 +146,37 @@ def _private_keys(text: str) -> Iterator[Span]:
 def _named(text: str, eager: bool) -> Iterator[Span]:
     """Values that only their place marks: an assignment, a flag, a header or a URL."""
     lower = text.encode("ascii", "replace").lower().decode()  # str.lower() may change the length
-    for kind, pattern in _named_patterns(lower):
+    for kind, pattern in _named_patterns(text, lower):
         for match in _matches(pattern, lower):
             start, end = match.span(1)
             before = lower[max(match.start() - 20, 0) : match.start()]
             if before.replace("_", "").replace("-", "").endswith(_HARMLESS):
                 continue
-            value = text[start:end]
-            if lower[start - 1] not in "\"'`":
-                value = value.rstrip(")}]>.")
-            if _is_credential(value, kind, eager):
+            if match[0].startswith(_ENVIRONMENT_KEY) and not text.startswith("_KEY", match.start()):
+                continue
+            quoted = lower[start - 1] in "\"'`"
+            value = text[start:end] if quoted else text[start:end].rstrip(")}]>.")
+            if _is_credential(value, kind, eager, quoted):
                 yield start, start + len(value), kind
 
 
-def _named_patterns(lower: str) -> Iterator[tuple[str, str]]:
+def _named_patterns(text: str, lower: str) -> Iterator[tuple[str, str]]:
     groups = (("password", _PASSWORD_NAMES, _PASSWORD), ("secret", _KEY_NAMES, _KEY))
     for kind, names, value in groups:
         for name in names:
             if name in lower:
-                yield kind, rf"{name}(?:{_ASSIGNED}|(?<=-{name}) [\"']?){value}"
+                yield kind, rf"{name}(?:{_ASSIGNED}|(?<=-{name}) [\"']?|(?<=<{name})>){value}"
+    if "_KEY" in text:
+        yield "secret", rf"{_ENVIRONMENT_KEY}{_ASSIGNED}(?:base64:)?{_KEY}"
+    if "aws_secret_access_key " in lower:
+        yield "secret", f"aws_secret_access_key {_KEY}"
+    if "machine " in lower and "login " in lower:  # .netrc
+        yield "password", f"password {_PASSWORD}"
+    if "mysql" in lower and " -p" in lower:
+        yield (
+            "password",
+            rf"""mysql(?:dump|admin)?(?: [^\s|;]{{1,100}}){{0,10}}? -p["']?{_PASSWORD}""",
+        )
     if "bearer " in lower:
         yield "secret", f"bearer {_KEY}"
     if "authorization" in lower:
@@ -157,12 +184,12 @@ def _named_patterns(lower: str) -> Iterator[tuple[str, str]]:
     if "sig=" in lower and "sv=" in lower:  # an Azure shared access signature
         yield "secret", f"sig=(?<=[?&]sig=){_KEY}"
     if "://" in lower and "@" in lower:
-        yield "password", r"""://[^\s:/@"']{0,100}:([^\s/@"']{1,200})@"""
+        yield "password", r"""://[^\s:/@"']{0,100}:([^\s/?"',]{1,200})@"""
     if "curl " in lower and (" -u " in lower or " --user " in lower):
         yield "password", rf""" -(?:u|-user) ["']?[^\s:]{{1,100}}:{_PASSWORD}"""
 
 
-def _is_credential(value: str, kind: str, eager: bool) -> bool:
+def _is_credential(value: str, kind: str, eager: bool, quoted: bool) -> bool:
     if not value or value.startswith(("$", "{", "<", "%", "[", "(", "=")):
         return False  # a reference, a template or a mask
     if eager:
@@ -171,12 +198,27 @@ def _is_credential(value: str, kind: str, eager: bool) -> bool:
         return False
     if value.startswith(("0x", "/", "./", "~/", "arn:", "sha256", "sha512", "pk_", "sk_test_")):
         return False  # an address, a path, a digest, or a key that opens nothing
-    if (
-        any(mark in value for mark in (" ", "(", "[", "{", "://", "::", "->"))
-        or not value.isascii()
-    ):
+    marks = (" ", "{", "://", "::", "->") + (() if quoted else ("(", "["))
+    if any(mark in value for mark in marks) or not value.isascii():
         return False  # code or prose
-    return _looks_random(value)
+    if kind == "password" and _is_test_password(value):
+        return False
+    return not _is_name(value, quoted) and _looks_random(value)
+
+
+def _is_test_password(value: str) -> bool:
+    plain = value.lower().translate(_LEET)
+    return "12345" in value or any(word in plain for word in _TEST_PASSWORD_WORDS)
+
+
+def _is_name(value: str, quoted: bool) -> bool:
+    """Short pieces, as in k8s-tls-v2 or 5.0.2-rc.1; or code, as in args.db2_pwd."""
+    pieces = value.replace("-", ".").replace("_", ".").split(".")
+    if len(pieces) > 2 and value == value.lower() and max(map(len, pieces)) <= 5:
+        return True
+    owner, *fields = value.split(".")
+    is_attribute = bool(fields) and all(f.isidentifier() and len(f) <= 16 for f in fields)
+    return not quoted and is_attribute and owner.isalpha() and owner.islower()
 
 
 def _is_placeholder(value: str) -> bool:

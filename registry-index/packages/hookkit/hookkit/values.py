@@ -40,16 +40,3 @@ def texts(value: object) -> Iterator[tuple[str, str]]:
             pending.extend(item.items())
         elif isinstance(item, list):
             pending.extend((key, element) for element in item)
-
-
-def table_problem(table: object, types: dict[str, tuple[type, ...]], *required: str) -> str | None:
-    """What is wrong with one table in a list of settings. hookpm checks only the list's type."""
-    if not isinstance(table, dict):
-        return "is not a table"
-    for key, value in table.items():
-        if key not in types:
-            return f"has the unknown key '{key}' (known: {', '.join(types)})"
-        items = value if isinstance(value, list) else []
-        if type(value) not in types[key] or any(isinstance(i, (dict, list)) for i in items):
-            return f"has the wrong type of value for '{key}'"
-    return next((f"lacks '{key}'" for key in required if key not in table), None)

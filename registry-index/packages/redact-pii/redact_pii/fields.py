@@ -7,15 +7,25 @@ import json
 WITHHELD = "redact-pii withheld this result: it is not JSON, so its fields cannot be filtered."
 
 
-def keep_fields(text: str, fields: list[str]) -> str:
+def keep_fields(text: str, fields: object) -> str:
     """Text after the JSON, such as a shell's exit status, is dropped with the other fields."""
+    names = [str(name) for name in (fields if isinstance(fields, list) else [fields])]
+    try:
+        document = leading_json(text)
+        return (
+            WITHHELD if document is None else json.dumps(_pick(document, names), ensure_ascii=False)
+        )
+    except RecursionError:
+        return WITHHELD
+
+
+def leading_json(text: str) -> object:
+    """The object or the list that the text starts with, or None."""
     try:
         document, _ = json.JSONDecoder().raw_decode(text.lstrip("\ufeff \t\r\n"))
-        if isinstance(document, (dict, list)):
-            return json.dumps(_pick(document, [str(f) for f in fields]), ensure_ascii=False)
     except (ValueError, RecursionError):
-        pass
-    return WITHHELD
+        return None
+    return document if isinstance(document, (dict, list)) else None
 
 
 def _pick(value: object, fields: list[str]) -> object:

@@ -8,7 +8,6 @@ and a fingerprint of what that ran on.
 from __future__ import annotations
 
 import time
-from pathlib import Path
 from typing import Any
 
 from hookkit.projects import own_files
@@ -30,7 +29,7 @@ def turn_started(event: Event) -> None:
 
 
 def edited(event: Event) -> Answer | None:
-    router = Router(Path(event.root).resolve(), event.config)
+    router = Router(event)
     targets = router.targets(own_files(event.paths, router.root))
     if not targets:
         return None
@@ -73,7 +72,7 @@ def stopping(event: Event) -> Answer | None:
 
 
 def _new_failures(event: Event, since: int | None) -> list[str]:
-    router = Router(Path(event.root).resolve(), event.config)
+    router = Router(event)
     files = listed_files(router.root)
     changed = changed_since(router.root, files, since) if since else []
     records = _remember(event, router.targets(changed))

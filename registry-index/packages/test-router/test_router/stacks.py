@@ -40,6 +40,9 @@ class Stack(NamedTuple):
 
 
 def _python(folder: Path, root: Path) -> list[Check]:
+    is_bare = not holds(folder, *STACKS["python"].markers.split(), "tests", "test", "test_*.py")
+    if is_bare and holds(folder, "*/pyproject.toml", "*/*/pyproject.toml", "*/setup.py"):
+        return []  # a monorepo's loose script: pytest would collect every project's tests
     if own := local_program("python", folder, root, VENV_FOLDERS):
         python = [own]
     elif nearest(folder, root, "uv.lock") and shutil.which("uv"):

@@ -8,13 +8,14 @@ import shutil
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hookkit import secrets
-from hookkit.process import run
+from hookkit.process import NOT_FOUND, run
 from hookkit.projects import path_matches
-from hookkit.values import table_problem
+from hookkit.settings import SettingError, table_problem, text_list, text_table
 
+from hookpm_runtime import Event
 from test_router.stacks import STACKS, Check, project_of, stack_by_suffix, stack_of
 
 ROUTE: dict[str, tuple[type, ...]] = {"paths": (str, list), "command": (str,), "folder": (str,)}
@@ -36,13 +37,17 @@ class Result(NamedTuple):
 class Router:
     """Targets are text, such as "python:services/api" or "route:2", so state can hold them."""
 
-    def __init__(self, root: Path, config: dict[str, Any]) -> None:
-        self.root, self.config = root, config
+    def __init__(self, event: Event) -> None:
+        config = self.config = event.config
+        self.root = Path(event.root).resolve()
+        self.ignored = text_list(event, "ignore")
         for position, route in enumerate(config["routes"], 1):
             if problem := table_problem(route, ROUTE, "paths", "command"):
-                raise ValueError(f"route {position} in the configuration {problem}")
-        if unknown := set(config["commands"]) - set(STACKS):
-            raise ValueError(f"commands names '{min(unknown)}', not one of {', '.join(STACKS)}")
+                raise SettingError(f"route {position}", problem)
+        if unknown := set(text_table(event, "commands")) - set(STACKS):
+            raise SettingError(
+                "commands", f"names '{min(unknown)}', not one of {', '.join(STACKS)}"
+            )
         self.routes = {str(n): route for n, route in enumerate(config["routes"], 1)}
 
     def targets(self, names: Iterable[str]) -> dict[str, list[str]]:
@@ -53,7 +58,7 @@ class Router:
         return found
 
     def _target(self, name: str) -> str | None:
-        if path_matches(name, self.config["ignore"]):
+        if path_matches(name, self.ignored):
             return None
         for position, route in self.routes.items():
             if path_matches(name, route["paths"]):
@@ -77,7 +82,7 @@ class Router:
             ]
         if not passed:
             covered += [name for name in names if not name.endswith(PROSE)]
-        return [name for name in covered if not path_matches(name, self.config["ignore"])]
+        return [name for name in covered if not path_matches(name, self.ignored)]
 
     def run(self, target: str, deadline: float) -> Result:
         """Run a target's checks, up to the first that does not pass."""
@@ -114,6 +119,11 @@ class Router:
             status, verdict, lines = PASSED, f"{PASSED}, exit code 0", min(lines, 3)
         elif outcome.code == check.no_tests:
             status, verdict, lines = PASSED, f"found no tests, exit code {outcome.code}", 1
+        elif outcome.code == NOT_FOUND:  # as in a fresh clone, before `npm install`
+            status, verdict = (
+                SKIPPED,
+                f"{SKIPPED}: a program is not installed, exit code {outcome.code}",
+            )
         else:
             status, verdict = FAILED, f"{FAILED}, exit code {outcome.code}"
         return Result(status, f"{title} {verdict}\n{secrets.mask(outcome.tail(lines))}".strip())

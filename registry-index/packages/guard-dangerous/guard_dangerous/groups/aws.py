@@ -1,6 +1,6 @@
 """Amazon Web Services."""
 
-from guard_dangerous.rule import Rule, names_scratch
+from guard_dangerous.rule import Rule, empties_a_bucket, names_scratch
 
 # Single items and settings, which are routine to delete and quick to make again.
 _ROUTINE = (
@@ -25,10 +25,17 @@ RULES = [
         test=lambda command, event: not names_scratch(*command.args),
     ),
     Rule(
+        "aws.storage",
+        "deletes every object that the source lacks",
+        "Leave out `--delete`, or see what it would remove with `--dryrun`.",
+        f"aws s3 sync --delete !{_LOCAL}",
+        test=empties_a_bucket,
+    ),
+    Rule(
         "aws.delete",
         "deletes a cloud resource, with its data",
         "Describe it, and tell the user what should go; or remove it through reviewed code.",
-        f"aws * delete-*|terminate-*|purge-queue !{_ROUTINE} !{_LOCAL}",
+        f"aws * delete-*|terminate-*|purge-queue|deregister-image !{_ROUTINE} !{_LOCAL}",
         "aws kms|organizations schedule-key-deletion|close-account",
         "remove-ec2instance|remove-ec2volume|remove-ec2snapshot|remove-ec2vpc|remove-rdsdb*",
         "remove-ddbtable|remove-cfnstack|remove-ekscluster",

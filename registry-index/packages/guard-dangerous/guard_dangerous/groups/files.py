@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from hookkit.command import ITEM, UNSET, Command
+from hookkit.command import ITEM, UNSET, Command, is_known
 from hookkit.options import Options, Parameters, word_list
 
+from guard_dangerous.index import DEPENDED_ON
 from guard_dangerous.places import Places
-from guard_dangerous.rule import Rule
+from guard_dangerous.rule import Rule, names_scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +16,8 @@ if TYPE_CHECKING:
     from hookpm_runtime import Event
 
 _RSYNC = "-e --rsh --exclude --include --filter -f --exclude-from --files-from --chmod --port"
-_RC_FILES = word_list(
-    ".bashrc .zshrc .profile .bash_profile authorized_keys id_rsa id_ed25519 /etc/passwd "
-    "/etc/shadow /etc/group /etc/sudoers /etc/fstab /etc/hosts /.git/HEAD /.git/index "
-    "/.git/config"
+_LITTER = word_list(
+    ".pyc .pyo .log .tmp .temp .bak .old .orig .rej .swp .swo .o .class .lock .pid ~"
 )
 
 
@@ -44,6 +43,7 @@ def deleted(command: Command) -> tuple[list[str], bool]:
             return [], False
         *sources, target = options.operands
         copies_contents = any(source.endswith(("/", ".")) for source in sources)
+        target = "/" if target[2:].endswith(":/") else target  # all of another machine
         return [target] * (copies_contents and ":" not in target[2:]), True
     options = Options(args, "-n -s" if name == "shred" else "")
     if name == "mv" and options.operands[-1:] == ["/dev/null"]:
@@ -71,6 +71,27 @@ def _destroys(place: str) -> Callable[[Command, Event], bool]:
     return test
 
 
+def _sweeps_outside(command: Command, event: Event) -> bool:
+    """`find ~ -name '*.jpg' -delete` reaches every folder, where `rm ~/*.jpg` does not."""
+    places = Places(event)
+    for word in deleted(command)[0] if "find" in command.via else ():
+        folder, _, name = command.path(word).rpartition("/")
+        is_wide = places.is_home_or_top(folder) or places.harm(f"{folder}/*", True) == "home"
+        if is_wide and name.startswith("*.") and not name.endswith(_LITTER):
+            return True
+    return False
+
+
+def _deletes_state(command: Command, event: Event) -> bool:
+    paths = map(command.path, deleted(command)[0])
+    return any(
+        path.rstrip("*").endswith(".tfstate")
+        and "/.terraform/" not in path  # which only points at a backend
+        and not (names_scratch(*path.split("/")[-3:]) or Places(event).is_scratch(path))
+        for path in paths
+    )
+
+
 def _trusts_a_variable(command: Command, event: Event) -> bool:
     words, recursive = deleted(command)
     emptied = [word.replace(UNSET, "") for word in words if UNSET in word and word != UNSET]
@@ -80,9 +101,14 @@ def _trusts_a_variable(command: Command, event: Event) -> bool:
 
 def _moves_system(command: Command, event: Event) -> bool:
     places = Places(event)
-    sources = [command.path(word) for word in Options(command.args, "-t").operands[:-1]]
+    *sources, target = map(command.path, Options(command.args, "-t").operands or ["."])
+    thrown_away = places.is_scratch(f"{target}/*")
     return any(
-        places.is_home_or_top(path) or path in ("/etc", "/usr", "/bin", "/lib", "/var", "/home")
+        places.is_home_or_top(path)
+        or path in ("/etc", "/usr", "/bin", "/lib", "/var", "/home")
+        or (
+            thrown_away and "*" not in path and places.harm(path, True) in ("project", "git-folder")
+        )
         for path in sources
     )
 
@@ -103,8 +129,10 @@ def _overwrites(command: Command, event: Event) -> bool:
     if command.name in ("tee", "truncate"):
         options = Options(command.args, "-s --size")
         paths += [] if options.has("-a --append") else map(command.path, options.operands)
+    elif command.name == "cp" and command.args[:1] == ["/dev/null"]:
+        paths += map(command.path, command.args[1:])
     places = Places(event)
-    return any(path.endswith(_RC_FILES) and places.harm(path, False) for path in paths)
+    return any(path.endswith(DEPENDED_ON) and places.harm(path, False) for path in paths)
 
 
 _NAME_IT = "Delete only the files or subfolders that you mean, by name."
@@ -121,6 +149,18 @@ RULES = [
         "deletes the user's home folder, or personal files in it",
         _NAME_IT,
         test=_destroys("home"),
+    ),
+    Rule(
+        "files.home",
+        "deletes files of that type from every folder below, outside the project",
+        _NAME_IT,
+        test=_sweeps_outside,
+    ),
+    Rule(
+        "infrastructure.state",
+        "deletes the only record of what is deployed",
+        "Leave the state file, or move it to a backend with `terraform init -migrate-state`.",
+        test=_deletes_state,
     ),
     Rule(
         "files.project",
@@ -142,7 +182,7 @@ RULES = [
     ),
     Rule(
         "files.move",
-        "moves a folder that the system or the user's session depends on",
+        "moves a folder that the system, the user or the project depends on",
         "Copy what you need.",
         "mv",
         test=_moves_system,
@@ -167,5 +207,12 @@ RULES = [
         "crontab -r",
         "userdel -r|--remove",
         "deluser --remove-home|--remove-all-files",
+    ),
+    Rule(
+        "files.account",
+        "replaces all of the user's scheduled jobs",
+        "Keep the others: `(crontab -l; echo ...) | crontab -`.",
+        "crontab !-l",
+        test=lambda command, event: bool(command.stdin) and is_known(command.stdin),
     ),
 ]

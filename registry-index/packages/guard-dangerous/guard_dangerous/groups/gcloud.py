@@ -1,6 +1,6 @@
 """Google Cloud."""
 
-from guard_dangerous.rule import Rule, names_scratch
+from guard_dangerous.rule import Rule, empties_a_bucket, names_scratch
 
 _ROUTINE = "help|topic|config|list|read|describe|ssh|revisions|tags|keys|executions|os-login"
 
@@ -23,6 +23,14 @@ RULES = [
         test=lambda command, event: any(
             arg.endswith(("/*", "/**")) and not names_scratch(arg) for arg in command.args
         ),
+    ),
+    Rule(
+        "gcloud.storage",
+        "deletes every object that the source lacks",
+        "Copy without deleting, or make it a dry run.",
+        "gsutil rsync -d !-n",
+        "gcloud storage rsync --delete-unmatched-destination-objects",
+        test=empties_a_bucket,
     ),
     Rule(
         "gcloud.delete",

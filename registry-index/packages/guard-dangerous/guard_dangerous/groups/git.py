@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hookkit.command import Command
-from hookkit.options import Options
+from hookkit.options import GIT_VALUED, Options, word_list
 
 from guard_dangerous.places import Places, is_rebuildable
 from guard_dangerous.rule import Rule
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
-_GLOBAL = "-C -c --git-dir --work-tree --namespace --config-env"
 _VALUED = {
     "push": "-o --push-option --repo --receive-pack",
     "clean": "-e --exclude",
@@ -26,6 +25,10 @@ _VALUED = {
 }
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop", "production", "prod", "release", "staging")
 _LOCK_FILES = (".lock", "-lock.json", "-lock.yaml", "go.sum")
+_FILE_ENDINGS = word_list(
+    ".py .js .jsx .ts .tsx .java .kt .cs .go .rs .rb .php .c .h .cpp .swift .sh .sql .tf .vue .css "
+    ".scss .html .md .txt .json .yaml .yml .toml .xml"
+)
 
 
 def _git(
@@ -34,7 +37,7 @@ def _git(
     """A test of some subcommands. Local damage to a clone in a temporary folder is no loss."""
 
     def check(command: Command, event: Event) -> bool:
-        before = Options(command.args, _GLOBAL, stop=1)
+        before = Options(command.args, GIT_VALUED, stop=1)
         name, *args = before.operands or [""]
         if command.name != "git" or name not in subcommands.split():
             return False
@@ -86,9 +89,14 @@ def _restored(options: Options) -> tuple[str, list[str]]:
         return "".join(operands[: -len(paths)]), paths
     if options.has("-b -B --orphan -t --track") or not operands:
         return "", []
-    if _is_everything(operands[0]) or operands[0].endswith("/") or operands[0].startswith("./"):
-        return "", operands
-    return operands[0], operands[1:]
+    return ("", operands) if _is_path(operands[0]) else (operands[0], operands[1:])
+
+
+def _is_path(word: str) -> bool:
+    """As opposed to a branch. Bots name theirs after packages, such as chart.js."""
+    if word.startswith(("dependabot/", "renovate/", "origin/", "feat", "fix/", "chore/")):
+        return False
+    return _is_everything(word) or word.endswith(("/", *_FILE_ENDINGS)) or word.startswith("./")
 
 
 def _is_everything(path: str) -> bool:

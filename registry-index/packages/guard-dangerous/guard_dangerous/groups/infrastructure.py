@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hookkit import shell
 
-from guard_dangerous.rule import Rule
+from guard_dangerous.rule import Rule, empties_a_bucket
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,9 +91,16 @@ RULES = [
         "neonctl|supabase projects|databases delete",
         "turso db destroy",
         "gh|glab repo delete",
-        "rclone purge",
+        "rclone purge|delete !-n|--min-age|--include",
         "mc rb --force",
         "mc rm -r|--recursive",
         "vault secrets disable",
+    ),
+    Rule(
+        "infrastructure.platform",
+        "deletes every remote file that the source lacks",
+        "Use `rclone copy`, or see what it would remove with `--dry-run`.",
+        "rclone sync !-n|--backup-dir",
+        test=empties_a_bucket,
     ),
 ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hookkit.command import Command
-from hookkit.options import Options
+from hookkit.options import KUBECTL_VALUED, Options
 
 from guard_dangerous.rule import Rule, names_production, names_scratch, words_in
 
@@ -15,10 +15,6 @@ if TYPE_CHECKING:
 
 _KUBECTL = "kubectl|oc|k"
 _DELETES = (f"{_KUBECTL} delete", "microk8s kubectl delete")
-_VALUED = (
-    "-n --namespace --context --kubeconfig --cluster --user -l --selector -f --filename -k "
-    "--kustomize -o --output --field-selector --grace-period --timeout -s --server --as"
-)
 _LOCAL = {"kind", "minikube", "k3d", "desktop", "orbstack", "colima"}
 
 
@@ -33,14 +29,14 @@ def _deletes(kinds: str) -> Callable[[Command, Event], bool]:
     wanted = {kind + plural for kind in kinds.split() for plural in ("", "s", "es")}
 
     def test(command: Command, event: Event) -> bool:
-        options = Options(command.args, _VALUED)
+        options = Options(command.args, KUBECTL_VALUED)
         return "delete" in options.operands and bool(_kinds(options) & wanted) and _is_real(command)
 
     return test
 
 
 def _deletes_manifests(command: Command, event: Event) -> bool:
-    files = Options(command.args, _VALUED).values("-f --filename -k --kustomize")
+    files = Options(command.args, KUBECTL_VALUED).values("-f --filename -k --kustomize")
     routine = words_in(*files) & {"job", "pod", "debug"} and not names_production(*files)
     return bool(files) and not routine and _is_real(command)
 
@@ -75,6 +71,7 @@ RULES = [
         "deletes every resource of its kind",
         "Name the resources, or select them with `-l`.",
         f"{_KUBECTL} delete --all|-A|--all-namespaces !--field-selector|-l|--selector",
+        f"{_KUBECTL} apply --prune --all",
         test=_is_real,
     ),
     Rule(
@@ -90,6 +87,13 @@ RULES = [
         _PREVIEW,
         *_DELETES,
         test=_deletes_manifests,
+    ),
+    Rule(
+        "kubernetes.workload",
+        "stops every service in the namespace",
+        "Name the one that you mean.",
+        f"{_KUBECTL} scale --all --replicas=0",
+        test=_is_real,
     ),
     Rule(
         "kubernetes.release",
