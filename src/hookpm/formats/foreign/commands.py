@@ -72,7 +72,7 @@ class _Rewriter:
                     if moves and call and word is not call.program:
                         text = self._folder(word, scripts)
                     else:
-                        text = self._word(word, call, source)
+                        text = self._word(word, call, source, scripts)
                 except LookupError:
                     raise Unresolved(source[word.start : word.end].strip("\"'")) from None
                 if text is not None:
@@ -99,7 +99,9 @@ class _Rewriter:
         self.project_folder = places.join(start, spelled.path)
         return None if self.cwd is None else self._path(self.cwd)
 
-    def _word(self, word: Word, call: programs.Call | None, source: str) -> str | None:
+    def _word(
+        self, word: Word, call: programs.Call | None, source: str, scripts: list[str]
+    ) -> str | None:
         """The word's new text, or None if it names no file of the package."""
         if call and word is call.code:
             return self._inner_command(word)
@@ -114,7 +116,9 @@ class _Rewriter:
         if starts and not has_folder and not spelled.is_script:
             self.result.programs.append(word.text)
             return None
-        runs = starts or bool(call and word is call.script and (has_folder or spelled.is_script))
+        # In `[ -x ./a.sh ] && ./a.sh` both words mean one file.
+        named = bool(call and word is call.script) or word.text.replace("\\", "/") in scripts
+        runs = starts or (named and (has_folder or spelled.is_script))
         if ">" in word.redirect and spelled.base != "package":
             return None
         if spelled.base == "cwd" and self.cwd is None and self.project_folder:

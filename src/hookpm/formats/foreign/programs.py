@@ -24,6 +24,7 @@ _INTERPRETER = re.compile(
     r"(ba|z|da)?sh|source|\.|py(thon[\d.]*)?|node|bunx?|deno|tsx|ts-node|npx|uv|ruby|perl|php"
     r"|pwsh|powershell"
 )
+_ENVIRONMENTS = frozenset({"poetry", "pipenv", "pdm", "hatch", "bundle", "npm", "pnpm", "yarn"})
 _INLINE_CODE = frozenset({"-c", "-lc", "-ec", "-m", "-p", "--eval", "--print", "-command"})
 _TAKES_VALUE = re.compile(
     r"-[WXr]|-[a-z]*o|(?i:-ExecutionPolicy)|--(with|python|project|require|import|loader)"
@@ -54,6 +55,9 @@ def call_of(command: list[Word]) -> Call | None:
 
 def _interpreted(program: Word, arguments: list[Word]) -> Call:
     name, rest = name_of(program), iter(arguments)
+    through = name in _ENVIRONMENTS and arguments[1:] and arguments[0].text in ("run", "exec")
+    if through and _INTERPRETER.fullmatch(arguments[1].text):
+        return _interpreted(arguments[1], arguments[2:])._replace(program=program)
     if not _INTERPRETER.fullmatch(name):
         return Call(program)
     for word in rest:
