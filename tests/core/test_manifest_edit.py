@@ -66,6 +66,25 @@ def test_adding_then_removing_gives_the_file_back(text):
     assert edit(added, {("hooks", "new"): None}) == text
 
 
+def test_an_entry_outlives_its_only_setting():
+    edited = edit("[[hooks.a.config.x]]\ny = 1\n", {("hooks", "a", "config", "x"): None})
+    assert tomllib.loads(edited) == {"hooks": {"a": "*"}}
+
+
+def test_comments_in_a_list_stay_with_their_items():
+    text = '[hooks.a]\ndisable = [\n  "x",  # slow\n  "y",  # noisy\n  "z",\n]\n'
+    edited = edit(text, {("hooks", "a", "disable"): ["y", "z", "new"]})
+    assert edited == '[hooks.a]\ndisable = [\n  "y",  # noisy\n  "z",\n  "new",\n]\n'
+
+
+@given(*[st.lists(st.sampled_from(["a", "b", 1, True, {"k": 1}]), max_size=4)] * 2, st.booleans())
+def test_any_list_replaces_any_other(old, new, tall):
+    items = [f"{manifest_edit._text(item)}{' # why' * tall}" for item in old]
+    inside = "\n,".join(items) + "\n" if tall else ", ".join(items)
+    edited = edit(f"[hooks.a.config]\nk = [{inside}]\n", {("hooks", "a", "config", "k"): new})
+    assert repr(tomllib.loads(edited)["hooks"]["a"]["config"]["k"]) == repr(new)
+
+
 def normal(document):
     def entry(value):
         fields = {"version": value} if isinstance(value, str) else value

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
+from tomlkit.items import Array, InlineTable
 
 from hookpm.errors import HookpmError
 from hookpm.model import Edits
@@ -44,15 +44,24 @@ def apply(data: bytes | None, edits: Edits) -> bytes:
     newline = "\r\n" if "\r\n" in text else "\n"
     sections = _split(text.replace("\r\n", "\n"))
     for keys, value in edits.items():
-        _drop(sections, keys)
-        section = _home(sections, keys, create=value is not None)
-        _edit(section.body, section.path, keys[len(section.path) :], value)
+        _set(sections, keys, value)
+    # An entry that was written only as `[hooks.a.config.x]` must outlive its last setting.
+    kept = tomllib.loads("".join(map(str, sections))).get("hooks", {})
+    for keys in edits:
+        if keys[0] == "hooks" and keys[2:] and keys[1] not in kept:
+            _set(sections, keys[:2], "*")
     bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
     try:
         return bom + "".join(map(str, sections)).replace("\n", newline).encode()
     except UnicodeEncodeError:
         message = "hookpm.toml cannot hold a value or path that is not UTF-8."
         raise HookpmError(message, "Type it in UTF-8, or rename the folder.") from None
+
+
+def _set(sections: list[_Section], keys: Keys, value: Any) -> None:
+    _drop(sections, keys)
+    section = _home(sections, keys, create=value is not None)
+    _edit(section.body, section.path, keys[len(section.path) :], value)
 
 
 def _lines(text: str) -> list[str]:
@@ -129,10 +138,23 @@ def _edit(table: Any, path: Keys, keys: Keys, value: Any) -> None:
         return
     if rest:
         value = _changed(None if item is None else item.unwrap(), (*path, key), rest, value)
-    if value is not None:
+    if isinstance(item, Array) and isinstance(value, list):
+        _refill(item, value)
+    elif value is not None:
         table[key] = tomlkit.value(_text(value))
     elif key in table:
         del table[key]
+
+
+def _refill(array: Array, values: list[Any]) -> None:
+    """Items that stay keep their lines and comments."""
+    texts, at = list(map(_text, values)), 0
+    for old in array.unwrap():
+        if texts[at : at + 1] == [_text(old)]:
+            at += 1
+        else:
+            del array[at]
+    array.extend(map(tomlkit.value, texts[at:]))
 
 
 def _changed(old: Any, path: Keys, keys: Keys, value: Any) -> Any:
