@@ -192,7 +192,8 @@ def test_a_required_package_from_a_forbidden_source_can_be_replaced(lab, etc):
 @needs_root
 @pytest.mark.parametrize("umask", ["000", "077"])
 def test_policy_hooks_are_roots_alone_and_run_nothing_of_a_users(lab, etc, umask):
-    etc.write({f"sources/a/{n}": t for n, t in shell_package("a", script="cat >/dev/null").items()})
+    files = shell_package("a", script="cat >/dev/null; python3 -c pass")
+    etc.write({f"sources/a/{name}": text for name, text in files.items()})
     install = (*HOOKPM, "install", "--policy", "--yes", "guard-dangerous", "/etc/sources/a")
     etc.run("sh", "-c", f'umask {umask}; exec "$@"', "sh", *install)
 
@@ -208,6 +209,8 @@ def test_policy_hooks_are_roots_alone_and_run_nothing_of_a_users(lab, etc, umask
     planted = f"import os; os.system('{logs(lab, 'module')}')"
     write(lab.home, {**programs, "rc": logs(lab, "BASH_ENV"), "lib/sitecustomize.py": planted})
     write(lab.repo, {"json.py": planted, "hookkit/__init__.py": planted})
+    user_site = lab.run("/usr/bin/python3", "-m", "site", "--user-site").stdout.strip()
+    write(lab.home, {f"{user_site}/usercustomize.py": planted})
     env = {
         "PATH": f"{lab.home}/bin:{lab.env['PATH']}",
         "PYTHONPATH": str(lab.home / "lib"),

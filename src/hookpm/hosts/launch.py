@@ -12,7 +12,12 @@ from hookpm.model import RUNTIME, Scope, Step
 
 DENYING_EVENTS = ("preToolUse", "permissionRequest")  # where a failing command denies the call
 # bash reads BASH_ENV before any line of ours.
-POLICY_ENV = {"BASH_ENV": "", "ENV": ""}
+# The others would have an interpreter or the loader run a user's file.
+_LOADERS = "BASH_ENV ENV PYTHONPATH PYTHONHOME PYTHONPYCACHEPREFIX NODE_OPTIONS NODE_PATH"
+POLICY_ENV = {
+    **dict.fromkeys([*_LOADERS.split(), "LD_PRELOAD", "LD_LIBRARY_PATH"], ""),
+    "PYTHONNOUSERSITE": "1",
+}
 TAG = "hookpm:00000000"  # stands in a shared file's command until `entries` writes it
 FLAGS = "-I -S -X utf8"
 RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
