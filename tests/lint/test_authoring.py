@@ -98,6 +98,11 @@ def test_a_wrong_answer_or_a_crash_fails_the_case(lab, files, cases, message):
     assert message in found["failures"][0]["message"]
 
 
+def test_a_script_that_crashes_is_not_taken_for_a_deny_on_other_hosts(lab):
+    files = {**shell_package("p", script="set -e; grep -q absent"), "cases.toml": case()}
+    assert "exit code 1" in result(lab, files, "--host", "claude", code=1)["failures"][0]["message"]
+
+
 def test_each_form_gets_a_fresh_home_and_repository_and_the_command_never_runs(lab):
     marker = lab.root / "ran"
     script = f"""

@@ -25,10 +25,11 @@ def new(
     hookpm new tools/hooks/no-destroy --shell
     """
     from hookpm.operations import new as operation
+    from hookpm.operations.folders import write_folder
 
     files = operation.files(folder, shell=shell)
     if not dry_run:
-        operation.write(folder, files)
+        write_folder(folder, files)
     output.say(f"{'Would create' if dry_run else 'Created'} {folder}: {', '.join(files)}", "green")
     if not dry_run:
         path = shlex.quote(folder.as_posix() if folder.is_absolute() else f"./{folder.as_posix()}")

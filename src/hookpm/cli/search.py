@@ -43,5 +43,5 @@ def search(
     else:
         listings.show(shown, locked)
         if len(shown) < len(found):
-            output.say(f"\nThe best {len(shown)} of {len(found):,}. --limit 0 shows all.", err=True)
+            output.say(f"\nShowing {len(shown)} of {len(found):,}. --limit 0 shows all.", err=True)
         output.say(f"\nRead more: hookpm info {listings.spec(shown[0])}", err=True)

@@ -8,7 +8,8 @@ from pathlib import Path
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats import spec
 from hookpm.formats.package import read_package
-from hookpm.formats.versions import parse_version, satisfies
+from hookpm.formats.tags import newest
+from hookpm.formats.versions import satisfies
 from hookpm.model import BUILTIN, Release, Requirement, Scope, Tree
 from hookpm.operations.catalogue import Catalogue
 from hookpm.operations.details import Details
@@ -66,12 +67,7 @@ def choose(releases: Sequence[Release], wanted: str = "*") -> Release:
         known = ", ".join(release.version for release in releases[:10])
         message = f"No version of {releases[0].name} is in the range {wanted}."
         raise HookpmError(message, f"Its newest versions are: {known}.")
-
-    def objections(release: Release) -> tuple[bool, bool]:
-        version = parse_version(release.version)
-        return release.yanked, bool(version and version.is_prerelease)
-
-    return min(fitting, key=objections)
+    return newest([release for release in fitting if not release.yanked] or fitting)
 
 
 def read(sources: Sources, releases: Sequence[Release], wanted: str = "*") -> Details:

@@ -29,10 +29,3 @@ def files(folder: Path, *, shell: bool) -> dict[str, File]:
         path = source.name.replace("module.py.txt", f"{module}.py")
         found[path] = File(text.encode(), text.startswith("#!"))
     return dict(sorted(found.items()))
-
-
-def write(folder: Path, contents: dict[str, File]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, (data, executable) in contents.items():
-        (folder / name).touch(0o777 if executable else 0o666, exist_ok=False)
-        (folder / name).write_bytes(data)

@@ -12,6 +12,7 @@ from hookpm.errors import HookpmError
 from hookpm.formats.steps import describe
 from hookpm.model import RUNTIME, Scope, Step
 from hookpm.operations import verify
+from hookpm.operations.folders import write_folder
 from hookpm.operations.project import installed
 from hookpm.sources.path import read_folder
 from hookpm_runtime.worker import STEPS
@@ -44,11 +45,7 @@ def verified(scope: Scope) -> Iterator[Snapshot]:
     with tempfile.TemporaryDirectory(prefix="hookpm-serve-") as temporary:
         folder = Path(temporary)
         for name, tree in {**trees, "hookpm_runtime": runtime}.items():
-            for path, file in tree.items():
-                target = folder / name / path
-                target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_bytes(file.data)
-                target.chmod(0o700 if file.executable else 0o600)
+            write_folder(folder / name, tree)
         (folder / STEPS).write_text(json.dumps([describe(step) for step in steps]))
         left_out = {step.package for step in project.steps} - {step.package for step in steps}
         yield Snapshot(folder, steps, sorted(left_out))

@@ -20,6 +20,8 @@ from hookpm_runtime.dialects.base import REWRITES, Dialect
 from hookpm_runtime.samples import samples
 from hookpm_runtime.timeouts import OutOfTime
 
+_COMMAND_FAILED = "A hook failed with exit code"  # how the runtime denies for a command's crash
+
 
 class Form(NamedTuple):
     host: str  # whose file holds the entries
@@ -141,7 +143,11 @@ def _fire(
         name, code = ran.start.hooks[0].id, ran.reply.code
         stderr += ran.reply.stderr
         # A guard that crashes denies, which must not pass for a deny that was expected.
-        faults += [f"{step.id} {step.verdict.note}" for step in ran.steps if step.verdict.note]
+        for step in ran.steps:
+            if step.verdict.note:
+                faults.append(f"{step.id} {step.verdict.note}")
+            elif (reason := step.verdict.answer.reason).startswith(_COMMAND_FAILED):
+                faults.append(reason)
         if code is None:
             faults.append(f"{name} timed out.")
         elif code not in (0, 2):

@@ -14,20 +14,13 @@ from hookpm import hosts, order, plan, scopes
 from hookpm.errors import HookpmError
 from hookpm.formats.cases import Case
 from hookpm.model import File, Manifest, Requirement, Step
+from hookpm.operations.folders import write_folder
 from hookpm.operations.machine import ThisMachine
 from hookpm.operations.testing.gather import Suite
 
 # No token of the user's reaches a hook under test.
 _INHERITED = ("LANG", "LC_ALL", "SYSTEMROOT", "COMSPEC", "PATHEXT", "WINDIR", "LD_LIBRARY_PATH")
 _GIT_CONFIG = b"[user]\nname = hookpm test\nemail = test@example.invalid\n"
-
-
-def _write(folder: Path, files: Mapping[str, File]) -> None:
-    for name, (data, executable) in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o777 if executable else 0o666)
-        path.write_bytes(data)
 
 
 def _environment(home: Path) -> dict[str, str]:
@@ -91,7 +84,9 @@ class Bench:
         for name in ("home", "project"):
             shutil.rmtree(self.folder / name, ignore_errors=True)
         wanted = plan.vendor_files(scope, self._manifest(case.config), self.suite.trees, steps)
-        _write(vendor, {path: f for path, f in wanted.items() if self._written.get(path) != f})
+        write_folder(
+            vendor, {path: f for path, f in wanted.items() if self._written.get(path) != f}
+        )
         self._written = wanted
         scope.vendor.parent.mkdir(parents=True, exist_ok=True)
         vendor.rename(scope.vendor)
@@ -101,8 +96,8 @@ class Bench:
         hidden = f"/{path}\n/{scope.vendor.relative_to(self.project).as_posix()}\n"
         files = {name: File(text.encode(), text[:2] == "#!") for name, text in case.files.items()}
         files[path] = File(hosts.get(host).render(steps, scope, None) or b"{}")
-        _write(self.project, {**files, ".git/info/exclude": File(hidden.encode())})
-        _write(self.folder / "home", {".gitconfig": File(_GIT_CONFIG)})
+        write_folder(self.project, {**files, ".git/info/exclude": File(hidden.encode())})
+        write_folder(self.folder / "home", {".gitconfig": File(_GIT_CONFIG)})
         return ScratchMachine(self.folder)
 
 
