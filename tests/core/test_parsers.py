@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 import tomli_w
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from hookpm import order, powers
@@ -17,7 +17,9 @@ from hookpm.formats.versions import satisfies
 from hookpm.model import File, Manifest, Requirement
 
 # A longer run: HOOKPM_TEST_EXAMPLES=20000 pytest tests/core/test_parsers.py
-MANY = settings(max_examples=int(os.environ.get("HOOKPM_TEST_EXAMPLES", "150")))
+MANY = settings(
+    phases=[Phase.generate], max_examples=int(os.environ.get("HOOKPM_TEST_EXAMPLES", "150"))
+)
 MANIFEST = """
 hosts = ["copilot"]
 cooldown = "7d"

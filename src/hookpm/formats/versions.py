@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from packaging.version import Version
 
 NAME = re.compile(r"[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?")
+MAX_RANGE_LENGTH = 1000
 RANGE_HINT = "Write a range such as '>=1.2,<2', '^1.2', '==1.2.0' or '*'."
 
 
@@ -45,6 +46,8 @@ def parse_range(text: str) -> "SpecifierSet":
     """`packaging`'s ranges, with `*`, `^1.2` and a bare version. Raises ValueError."""
     from packaging.specifiers import SpecifierSet
 
+    if len(text) > MAX_RANGE_LENGTH:
+        raise ValueError("too long")
     clauses = []
     for clause in (part.strip() for part in text.split(",")):
         if clause.startswith("^"):
