@@ -1,9 +1,4 @@
-"""A bytecode cache keyed on the source's content, so that it is never stale.
-
-run.py loads this file before the cache exists, so it stays small.
-"""
-
-from __future__ import annotations
+"""A bytecode cache keyed on the source's content, so that it is never stale."""
 
 import _imp
 import marshal
@@ -19,16 +14,17 @@ if TYPE_CHECKING:
 class Loader(SourceFileLoader):
     """Compiles a source file, and neither reads nor writes a __pycache__ beside it."""
 
-    cache: str | None = None
+    cache = ""
 
-    def get_code(self, fullname: str) -> CodeType:
+    def get_data(self, path: str) -> bytes:
+        with open(path, "rb", 0) as file:
+            return file.read()
+
+    def get_code(self, fullname: str) -> "CodeType":
         source = self.get_data(self.path)
-        if not self.cache:
-            return compile(source, self.path, "exec", dont_inherit=True)
-        digest = _imp.source_hash(0, MAGIC_NUMBER + source).hex()
-        entry = os.path.join(self.cache, f"{digest}-{len(source)}.{sys.implementation.cache_tag}")
+        entry = f"{self.cache}/{_imp.source_hash(0, MAGIC_NUMBER + source).hex()}-{len(source)}"
         try:
-            stored = self.get_data(entry)
+            stored = self.get_data(entry) if self.cache else b""
         except OSError:
             stored = b""
         if stored[:8] == _imp.source_hash(0, stored[8:]):
@@ -36,8 +32,9 @@ class Loader(SourceFileLoader):
             _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
             return code
         code = compile(source, self.path, "exec", dont_inherit=True)
-        stored = marshal.dumps(code)
-        self.set_data(entry, _imp.source_hash(0, stored) + stored)  # atomic; ignores a full disk
+        if self.cache:
+            stored = marshal.dumps(code)
+            self.set_data(entry, _imp.source_hash(0, stored) + stored)  # atomic, and never raises
         return code
 
 
@@ -50,3 +47,27 @@ def load_from(folder: str, loader: type[Loader]) -> None:
         return FileFinder(path, (loader, [".py"]))
 
     sys.path_hooks.insert(0, finder)
+
+
+def is_private(folder: str) -> bool:
+    """Make the folder if need be, and say whether this user alone can write there."""
+    try:
+        if os.path.isabs(folder) and not os.path.isdir(folder):
+            os.makedirs(folder, 0o700, exist_ok=True)
+        status = os.lstat(folder)
+    except OSError:
+        return False
+    own = os.name == "nt" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
+    return own and os.path.isabs(folder)
+
+
+def import_runtime(folder: str, cached: bool) -> None:
+    """The folder's name has a hyphen, so no import statement can find it."""
+    env = os.environ.get
+    base = env("XDG_CACHE_HOME") or env("LOCALAPPDATA") or os.path.join(env("HOME", ""), ".cache")
+    cache = os.path.join(base, "hookpm", "bytecode-v1")
+    Loader.cache = cache if cached and is_private(cache) else ""
+    load_from(folder, Loader)
+    package = sys.modules["hookpm_runtime"] = type(sys)("hookpm_runtime")
+    package.__path__ = [folder]
+    exec(Loader("", os.path.join(folder, "__init__.py")).get_code(""), vars(package))

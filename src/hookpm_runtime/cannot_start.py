@@ -1,22 +1,52 @@
-"""Says why the runtime cannot start. This file must run on any version of Python."""
+"""Says why the runtime cannot run. This file must work on any Python 3, with no other of ours."""
 
 import json
+import os
 import sys
 
-BEFORE_TOOL = ("preToolUse", "PreToolUse", "BeforeTool")
+GATES = ("preToolUse", "PreToolUse", "BeforeTool", "permissionRequest", "PermissionRequest")
 
 
-def give_up(why, steps):  # type: (str, list[dict[str, str]] | None) -> None
-    """Deny a tool call that a guard may have to check. `steps` is None if they are unknown."""
-    message = "hookpm cannot run: " + why
+def cause(vendor: str, error: Exception) -> str:
+    if sys.version_info < (3, 9):  # noqa: UP036
+        found = sys.executable + " is " + sys.version.split()[0]
+        return "it needs Python 3.9 or later, and " + found + "."
+    damaged = "its files in " + vendor + " are damaged (" + repr(error)[:200] + ")."
+    return damaged + " Run `hookpm verify`."
+
+
+def is_guarded(vendor: str, key: str, ids: "list[str]") -> bool:
+    """Whether a guard may have to check this tool call."""
+    event = "permissionRequest" if key.endswith("Request") else "preToolUse"
+    try:
+        with open(os.path.join(vendor, "steps.json"), encoding="utf-8-sig") as file:
+            steps = [step for step in json.load(file)["steps"] if not ids or step["id"] in ids]
+        return any((step["event"], step["stage"]) == (event, "guard") for step in steps)
+    except Exception:
+        return True
+
+
+def give_up(vendor: str, error: Exception, host: str = "", key: str = "", *ids: str) -> None:
+    message = "hookpm cannot run: " + cause(vendor, error)
     sys.stderr.write(message + "\n")
-    if not set(sys.argv[2:3]).intersection(BEFORE_TOOL):
+    if key not in GATES or sys.stdout is sys.stderr:  # the run has taken stdout: the entry answers
         sys.exit(1)
-    if steps is not None and not any(
-        (step["event"], step["stage"]) == ("preToolUse", "guard") for step in steps
-    ):
-        print(json.dumps({"permission": "allow"}) if sys.argv[1] == "cursor" else "{}")
+    if not is_guarded(vendor, key, list(ids)):
+        passing = {
+            "copilot": {"type": "progress", "message": message, "systemMessage": message},
+            "cursor": {"permission": "allow"},
+        }
+        print(json.dumps(passing.get(host, {"systemMessage": message})))
         sys.exit(0)
-    # Every host takes exit code 2 for a deny. Copilot gives the reason from here, the rest stderr.
-    print(json.dumps({"permissionDecision": "deny", "permissionDecisionReason": message}))
-    sys.exit(2)
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": message}
+    nested = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}  # for VS Code
+    if key.endswith("Request"):
+        print(json.dumps({"behavior": "deny", "message": message}))
+    else:
+        print(json.dumps({**denial, **nested}))
+    # Copilot gives the reason from stdout. The rest take 2 for a deny, and give stderr.
+    sys.exit(0 if host == "copilot" else 2)
+
+
+if __name__ == "__main__":  # run.py sets these two
+    give_up(globals()["VENDOR"], globals()["ERROR"], *sys.argv[1:])

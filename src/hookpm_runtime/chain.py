@@ -108,7 +108,7 @@ class Runner:
             return Answer()
         started, failure = time.monotonic(), ""
         try:
-            said = self.limit(step["timeout"], lambda: self._call(dialect, event, step))
+            said = self.limit(step["timeout"], lambda: self._call(dialect, event, step, outcome))
             if said is None:
                 return Answer()
             answer, lost = dialect.deliverable(
@@ -124,12 +124,13 @@ class Runner:
         outcome.ran.append(Ran(step["id"], answer, time.monotonic() - started, failure))
         return answer
 
-    def _call(self, dialect: Dialect, event: Event, step: Step) -> Answer | None:
+    def _call(self, dialect: Dialect, event: Event, step: Step, outcome: Outcome) -> Answer | None:
         """The step's answer, or None if its matcher passes over the event."""
         if "handler" not in step:
             from . import commands
 
-            return commands.run(step, dialect, event, os.path.join(self.vendor, event.package))
+            folder = os.path.join(self.vendor, event.package)
+            return commands.run(step, dialect, event, folder, outcome.warnings)
         if "matcher" in step:
             from .translate import calls_for
 

@@ -15,6 +15,7 @@ import time
 
 from . import dialects
 from .answer import Answer
+from .dialects.base import json_object, text
 from .timeouts import OutOfTime
 from .translate import calls_for, renamed
 
@@ -35,8 +36,11 @@ class HookError(Exception):
     """A command or URL gave no answer."""
 
 
-def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
-    """The hook's answer in the host's terms, or None if its matcher passes over the event."""
+def run(step: Json, host: Dialect, event: Event, folder: str, messages: list[str]) -> Answer | None:
+    """The hook's answer in the host's terms, or None if its matcher passes over the event.
+
+    What it has to tell the user is added to `messages`.
+    """
     if "url" not in step and "bash" not in step and os.name != "nt":
         return None  # as on Copilot, a hook with only a PowerShell form is for Windows
     own = dialects.of_step(step)
@@ -47,13 +51,15 @@ def run(step: Json, host: Dialect, event: Event, folder: str) -> Answer | None:
         seconds = event.deadline - time.monotonic()
         if "url" in step:
             headers, allowed = step.get("headers", {}), step.get("allowed_env", ())
-            said = own.hear(event.name, post(step["url"], headers, allowed, data, seconds))
+            stdout, code, stderr = post(step["url"], headers, allowed, data, seconds), 0, ""
         else:
             env = _environment(step, event, folder)
             stdout, code, stderr = execute(_command_line(step), data, event.root, env, seconds)
-            said = own.hear(event.name, stdout, code, stderr)
-            if code and not said:
-                raise HookError(f"exit code {code}: {stderr.strip()[-400:]}")
+        said = own.hear(event.name, stdout, code, stderr)
+        if code and not said:
+            raise HookError(f"exit code {code}: {stderr.strip()[-400:]}")
+        if message := text(json_object(stdout).get("systemMessage")):
+            messages.append(f"{step['id']}: {message}")
         answer |= _in_host_terms(said, call, own, event, host)
         if answer.decision == "deny":
             break

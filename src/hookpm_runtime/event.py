@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import time
 
-from .folders import private_folder
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -66,7 +64,9 @@ class Event:
 
     def state_dir(self) -> str:
         """A folder for this package alone: private, outside the work tree, and now existing."""
-        return private_folder("state", self.package)
+        from .folders import state_folder
+
+        return state_folder(self.package)
 
     def after(self, callback: Callable[[Answer | None], object]) -> None:
         """Have `callback` called with the final answer, once the later hooks have run."""

@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO
 
 
-def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
+def main(vendor: str, steps_file: bytes, arguments: list[str]) -> None:
     if len(arguments) < 2:
         sys.exit("usage: run.py HOST EVENT [STEP-ID ...] < payload")
     host, key, *ids = arguments
+    installed = quick_json.loads(steps_file)
+    if installed["version"] != 1:
+        raise ValueError("steps.json is for a newer hookpm-runtime")
     leave = _catch_hard_exits()
     try:
         payload = quick_json.loads(sys.stdin.buffer.read())
@@ -45,13 +48,14 @@ def main(vendor: str, installed: dict[str, Any], arguments: list[str]) -> None:
     outcome = runner.run(dialect, name, payload, ids, root=root)
 
     warnings = [f"hookpm: {warning}" for warning in outcome.warnings]
-    answers.write(dialect.stdout(outcome.output, warnings).encode())
-    answers.close()
+    answer = dialect.stdout(outcome.output, warnings).encode()
     atexit._run_exitfuncs()
     if os.environ.get("HOOKPM_TRACE"):  # for `hookpm run`
         traces = ({**vars(ran), "answer": vars(ran.answer)} for ran in outcome.ran)
         warnings += [f"hookpm-trace {quick_json.dumps(trace)}" for trace in traces]
     print(*(f"{line}\n" for line in warnings), sep="", end="", file=sys.__stderr__, flush=True)
+    answers.write(answer)  # last: after a failure, the entry gives an answer of its own
+    answers.close()
     leave(0)  # waits for no thread that a handler left, and skips a slow tidy-up
 
 

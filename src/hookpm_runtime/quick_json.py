@@ -1,12 +1,13 @@
 """json.loads and json.dumps without `import json`, which loads `re` and costs a third of a call.
 
-These call json's own C code, and leave whatever is unusual or wrong to json itself. run.py loads
-this file before it checks Python's version.
+These call json's own C code, and leave whatever is unusual or wrong to json itself.
 """
+
+from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any  # noqa: F401
+    from typing import Any
 
 
 class _Defaults:
@@ -16,7 +17,7 @@ class _Defaults:
     parse_int = int
 
 
-def loads(data):  # type: (str | bytes) -> Any
+def loads(data: str | bytes) -> Any:
     try:
         import _json
 
@@ -31,7 +32,7 @@ def loads(data):  # type: (str | bytes) -> Any
     return json.loads(data)
 
 
-def dumps(value):  # type: (object) -> str
+def dumps(value: object) -> str:
     try:
         import _json
 
@@ -44,5 +45,5 @@ def dumps(value):  # type: (object) -> str
         return json.dumps(value, allow_nan=False)
 
 
-def _refuse(value):  # type: (object) -> None
+def _refuse(value: object) -> None:
     raise TypeError(value)

@@ -1,58 +1,34 @@
 """What a generated entry starts: python3 -I -S run.py HOST EVENT [STEP-ID ...] < payload
 
-Python compiles this file on every call, and any version of it must get as far as the check.
+Python compiles this file and bytecode.py on every call, so both stay small. Any Python 3 must get
+as far as cannot_start.py.
 """
 
+import gc
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any  # noqa: F401
-
 HERE = os.path.dirname(os.path.abspath(__file__))
 VENDOR = os.path.dirname(HERE)
+# Policy hooks must take no code from where a user can write.
+MAY_CACHE = (b'{"version": 1, "scope": "repository"', b'{"version": 1, "scope": "user"')
 
 
-def load(name):  # type: (str) -> Any
-    module = sys.modules["hookpm_runtime." + name] = type(sys)("hookpm_runtime." + name)
-    with open(os.path.join(HERE, name + ".py"), "rb") as source:
-        exec(compile(source.read(), source.name, "exec"), vars(module))
-    return module
+def read(*path: str) -> bytes:
+    with open(os.path.join(*path), "rb", 0) as file:
+        return file.read()
 
 
-def import_main(scope):  # type: (str) -> Any
-    bytecode, folders = load("bytecode"), load("folders")
-    if scope != "policy":  # whose code must not come from where a user can write
-        try:  # noqa: SIM105
-            bytecode.Loader.cache = folders.private_folder("cache", "bytecode-v1")
-        except OSError:
-            pass
-    bytecode.load_from(VENDOR, bytecode.Loader)
-
-    # The folder's name has a hyphen, so no import statement can find it.
-    package = sys.modules["hookpm_runtime"] = type(sys)("hookpm_runtime")
-    package.__path__ = [HERE]
-    exec(bytecode.Loader("", os.path.join(HERE, "__init__.py")).get_code(""), vars(package))
+try:
+    if sys.version_info < (3, 9):  # noqa: UP036
+        raise NotImplementedError
+    gc.set_threshold(100000)  # most calls end before they have garbage worth a search
+    installed = read(VENDOR, "steps.json")
+    bytecode = sys.modules["hookpm_runtime.bytecode"] = type(sys)("hookpm_runtime.bytecode")
+    exec(read(HERE, "bytecode.py"), vars(bytecode))  # not compile(), whose first call is dear
+    bytecode.import_runtime(HERE, cached=installed.startswith(MAY_CACHE))
     from hookpm_runtime.process import main
 
-    return main
-
-
-def start():  # type: () -> None
-    steps = None
-    try:
-        with open(os.path.join(VENDOR, "steps.json"), "rb") as file:
-            installed = load("quick_json").loads(file.read())
-        steps = installed["steps"]
-        if sys.version_info < (3, 9):  # noqa: UP036
-            found = sys.executable + " is " + sys.version.split()[0]
-            load("cannot_start").give_up("it needs Python 3.9 or later, and " + found + ".", steps)
-        import_main(installed["scope"])(VENDOR, installed, sys.argv[1:])
-    except Exception as error:
-        why = "its files in " + VENDOR + " are damaged (" + repr(error)[:200] + ")."
-        load("cannot_start").give_up(why + " Run `hookpm verify`.", steps)
-
-
-if __name__ == "__main__":
-    start()
+    main(VENDOR, installed, sys.argv[1:])
+except Exception as error:
+    exec(read(HERE, "cannot_start.py"), {"__name__": "__main__", "VENDOR": VENDOR, "ERROR": error})

@@ -36,7 +36,7 @@ def calls_for(step: Json, source: Dialect, event: Event, target: Dialect) -> lis
 
 def translated(event: Event, source: Dialect, target: Dialect) -> Event:
     """The call with `target`'s tool name and argument keys; unchanged if it has no such tool."""
-    if source is target:
+    if source.tools is target.tools:
         return event
     if event.kind == "mcp":
         server, name = source.mcp_parts(event)

@@ -172,15 +172,24 @@ def test_too_old_a_python_is_named_as_the_cause(vendor, lab):
     old = "import runpy, sys; sys.version_info = (3, 8); del sys.argv[0]; "
     code = old + "runpy.run_path(sys.argv[0], run_name='__main__')"
     run = vendor.folder / "hookpm-runtime" / "run.py"
-    done = lab.run(sys.executable, "-c", code, run, "copilot", "preToolUse", code=2)
+    done = lab.run(sys.executable, "-c", code, run, "copilot", "preToolUse")
     assert "needs Python 3.9" in json.loads(done.stdout)["permissionDecisionReason"]
     assert "needs Python 3.9" in done.stderr
 
 
 def test_damaged_steps_deny_a_tool_call_but_do_not_block_a_stop(vendor):
     write(vendor.folder, {"steps.json": "<<<<<<< HEAD"})
-    assert "hookpm verify" in vendor.answer(options={"code": 2}).reason
+    assert "hookpm verify" in vendor.answer().reason
+    assert "hookpm verify" in vendor.answer("permissionRequest").reason
+    assert "hookpm verify" in vendor.answer(host="vscode").reason
+    assert "hookpm verify" in vendor.answer(host="codex", options={"code": 2}).reason
     assert not vendor.answer("agentStop", "claude", options={"code": 1})
+
+
+def test_steps_for_a_newer_runtime_are_not_guessed_at(vendor):
+    vendor.installed["version"] = 2
+    vendor.handler("a", "return None", stage="guard")
+    assert "newer hookpm-runtime" in vendor.answer().reason
 
 
 def test_threads_share_a_runner_and_time_out_without_signals(vendor):

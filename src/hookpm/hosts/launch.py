@@ -22,6 +22,8 @@ TAG = "hookpm:00000000"  # stands in a shared file's command until `entries` wri
 FLAGS = "-I -S -X utf8"
 RUNTIME_MARGIN = 2  # seconds in which the runtime can still deny for a slow guard
 NO_PYTHON = "python3 is not on PATH. Install Python 3.9 or later"
+# As macOS's stand-in does, or a version manager's shim.
+FAILED = "python3 failed. Check that it starts in this folder, then run hookpm doctor"
 NO_FILES = "its files are missing. Run hookpm install"
 
 
@@ -72,36 +74,39 @@ def powershell_command(step: Step, scope: Scope) -> str:
 
 def bash_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
     at = _places(scope, powershell=False)
-    denial = _denial(steps)
-    failure = (
-        f"""echo '{denial.replace("WHY", "'" + '"$why"' + "'")}'"""
-        if denial
-        else f'echo "hookpm cannot run: $why." >&2; exit {_failure_code(steps)}'
-    )
+    answer = _failure(steps).replace("WHY", """'"$why"'""")
+    failure = f"echo '{answer}'" if answer else 'echo "hookpm cannot run: $why." >&2; exit 1'
     return (
-        f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; why="{NO_FILES}"; '
-        f'[ -f "$run" ] && why="{NO_PYTHON}" && command -v python3 >/dev/null && '
-        f'exec python3 {FLAGS} "$run" {arguments}; '
-        f'[ -f "$run" ] || grep -qs {RUNTIME} "{at.hook_file}" || exit 0; {failure}'
+        f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; if [ -f "$run" ]; then '
+        f'python3 {FLAGS} "$run" {arguments} && exit; why="{FAILED}"; '
+        f'command -v python3 >/dev/null || why="{NO_PYTHON}"; '
+        f'else grep -qs {RUNTIME} "{at.hook_file}" || exit 0; why="{NO_FILES}"; fi; {failure}'
     )
 
 
 def powershell_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
     at = _places(scope, powershell=True)
-    denial = _denial(steps)
     failure = (
-        f"'{denial}'.Replace('WHY', $why); exit 0"
-        if denial
-        else f'[Console]::Error.WriteLine("hookpm cannot run: $why."); exit {_failure_code(steps)}'
+        f"'{answer}'.Replace('WHY', $why); exit 0"
+        if (answer := _failure(steps))
+        else '[Console]::Error.WriteLine("hookpm cannot run: $why."); exit 1'
     )
     return (
         f'{at.setup}$run = "{at.vendor}/{RUNTIME}/run.py"; $why = "{NO_FILES}"; '
-        f'if ([IO.File]::Exists($run)) {{ $why = "{NO_PYTHON}"; '
-        "$all = @(Get-Command py, python3, python -CommandType Application -ErrorAction Ignore); "
-        # The ones in WindowsApps may only open the Store.
-        "foreach ($python in $all.Where({ $_.Source -notlike '*WindowsApps*' }) + $all) "
-        f"{{ & $python.Source {FLAGS} $run {arguments}; exit $LASTEXITCODE }} }} "
+        f"if ([IO.File]::Exists($run)) {{ {powershell_python('$run', arguments, '$why')} }} "
         f"elseif (-not {_mentions(at.hook_file, RUNTIME)}) {{ exit 0 }}; {failure}"
+    )
+
+
+def powershell_python(script: str, arguments: str, why: str) -> str:
+    """Run `script` and exit, or else set the variable `why`. It holds no single quote."""
+    return (
+        "$hookpm_python = Get-Command py, python3, python -Type Application -ErrorAction Ignore | "
+        # The ones in WindowsApps may only open the Store.
+        'Sort-Object { $PSItem.Source -like "*WindowsApps*" } | Select-Object -First 1; '
+        f'{why} = "{NO_PYTHON}"; '
+        f"if ($hookpm_python) {{ & $hookpm_python {FLAGS} {script} {arguments}; "
+        f'if (-not $LASTEXITCODE) {{ exit 0 }}; {why} = "{FAILED}" }}'
     )
 
 
@@ -109,18 +114,16 @@ def _mentions(file: str, text: str) -> str:
     return f"(Select-String -Quiet -LiteralPath \"{file}\" -Pattern '{text}' -ErrorAction Ignore)"
 
 
-def _denial(steps: Sequence[Step]) -> str | None:
-    """A guard that cannot start denies; WHY stands for the cause."""
-    reason = "hookpm cannot run its guards: WHY."
+def _failure(steps: Sequence[Step]) -> str:
+    """The answer when the runtime fails before a tool; WHY stands for the cause."""
     event = steps[0].hook.event
-    if event not in DENYING_EVENTS or all(step.hook.stage != "guard" for step in steps):
-        return None
+    if event not in DENYING_EVENTS:
+        return ""
+    if all(step.hook.stage != "guard" for step in steps):  # a failing command would deny
+        return json.dumps({"type": "progress", "message": "hookpm cannot run: WHY."})
+    reason = "hookpm cannot run its guards: WHY."
     if event == "permissionRequest":
         return json.dumps({"behavior": "deny", "message": reason})
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     # VS Code reads the same entry, and only the nested form.
     return json.dumps({**denial, "hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}})
-
-
-def _failure_code(steps: Sequence[Step]) -> int:
-    return 0 if steps[0].hook.event in DENYING_EVENTS else 1

@@ -32,8 +32,9 @@ def command(
             "{ Set-Location .. }; "
         )
     sh_vendor, powershell_vendor = _spellings(scope.vendor, scope, "COPILOT_HOME", "hookpm")
-    sh += _sh(arguments, sh_vendor, _spellings(settings, scope)[0], code)
-    powershell += _powershell(arguments, powershell_vendor, code)
+    sh_settings, powershell_settings = _spellings(settings, scope)
+    sh += _sh(arguments, sh_vendor, sh_settings, code)
+    powershell += _powershell(arguments, powershell_vendor, powershell_settings, code)
     return f"echo {launch.TAG} \\' ' >$null; {powershell} #' >/dev/null; {{ {sh}; }}"
 
 
@@ -50,25 +51,25 @@ def _spellings(path: Path, scope: Scope, variable: str = "", below: str = "") ->
 def _sh(arguments: str, vendor: str, settings: str, code: int) -> str:
     # An agent keeps the entries that it read at start; an uninstall must not lock it out.
     retire = f"grep -qs {RUNTIME} {settings} || exit 0; " if settings else ""
-    say = 'echo "hookpm cannot run: %s." >&2'
+    say = 'echo "hookpm cannot run: $hookpm_why." >&2'
     if not code:  # stderr is shown only with a failure
-        say = """echo '{"systemMessage": "hookpm cannot run: %s."}'"""
+        say = """echo '{"systemMessage": "hookpm cannot run: '"$hookpm_why"'."}'"""
     return (
-        f'hookpm={vendor}/{RUNTIME}/run.py; if [ ! -f "$hookpm" ]; then {retire}'
-        f"{say % launch.NO_FILES}; elif command -v python3 >/dev/null; then "
-        f'python3 {launch.FLAGS} "$hookpm" {arguments} && exit; '
-        f"else {say % launch.NO_PYTHON}; fi; exit {code}"
+        f'hookpm={vendor}/{RUNTIME}/run.py; if [ -f "$hookpm" ]; then '
+        f'python3 {launch.FLAGS} "$hookpm" {arguments} && exit; hookpm_why="{launch.FAILED}"; '
+        f'command -v python3 >/dev/null || hookpm_why="{launch.NO_PYTHON}"; '
+        f'else {retire}hookpm_why="{launch.NO_FILES}"; fi; {say}; exit {code}'
     )
 
 
-def _powershell(arguments: str, vendor: str, code: int) -> str:
-    say = '[Console]::Error.WriteLine("%s")' if code else 'ConvertTo-Json @{systemMessage = "%s"}'
+def _powershell(arguments: str, vendor: str, settings: str, code: int) -> str:
+    named = f"Select-String -Quiet -LiteralPath {settings} -Pattern {RUNTIME} -ErrorAction Ignore"
+    retire = f" elseif (-not ({named})) {{ exit 0 }}" if settings else ""
+    say = "[Console]::Error.WriteLine(%s)" if code else "ConvertTo-Json @{systemMessage = %s}"
+    say %= '"hookpm cannot run: $hookpm_why."'
     return (
-        f"$hookpm = Join-Path {vendor} {RUNTIME}/run.py; "
-        "$hookpm_python = Get-Command py, python3, python -Type Application -ErrorAction Ignore | "
-        # The ones in WindowsApps may only open the Store.
-        'Sort-Object { $PSItem.Source -like "*WindowsApps*" } | Select-Object -First 1; '
-        f"if ($hookpm_python) {{ & $hookpm_python {launch.FLAGS} $hookpm {arguments}; "
-        "if (-not $LASTEXITCODE) { exit 0 } } "
-        f"else {{ {say % f'hookpm cannot run: {launch.NO_PYTHON}.'} }}; exit {code}"
+        f'$hookpm = Join-Path {vendor} {RUNTIME}/run.py; $hookpm_why = "{launch.NO_FILES}"; '
+        "if (Test-Path -LiteralPath $hookpm) "
+        f"{{ {launch.powershell_python('$hookpm', arguments, '$hookpm_why')} }}{retire}; "
+        f"{say}; exit {code}"
     )

@@ -202,7 +202,7 @@ class Dialect:
         stated = {key: list(_texts(args, own)) for key, own in tool.keys.items()}
         paths = stated.get("path", [])
         written = stated.get("content", []) + stated.get("new", [])
-        if tool.kind == "shell":
+        if event.kind == "shell":
             if not isinstance(args.get(tool.keys["command"]), str):
                 raise ValueError(f"the call of {event.tool} has no command")
             event.command, event.shell = args[tool.keys["command"]], self.shell_of(tool)

@@ -48,6 +48,7 @@ SUBJECTS = {
 TOOLS = {
     "Bash": Tool("bash", command="command"),
     "PowerShell": Tool("powershell", command="command"),
+    "Monitor": Tool("bash", command="command"),  # or, with `ws`, it opens a WebSocket
     "Write": Tool("write", path="file_path", content="content"),
     "Edit": Tool("edit", path="file_path", old="old_string", new="new_string"),
     "MultiEdit": Tool("other-edit", path="file_path", new="new_string"),
@@ -74,7 +75,8 @@ class Claude(Dialect):
     def caller(self, key: str, payload: Json) -> str:
         """Cursor, Copilot and VS Code read Claude Code's settings too."""
         # On Windows, Cursor's payload does not get through Claude Code's entry.
-        if "cursor_version" in payload or (not payload and "CURSOR_VERSION" in os.environ):
+        lost = not payload and os.name == "nt" and "CURSOR_VERSION" in os.environ
+        if "cursor_version" in payload or lost:
             return "cursor"
         if "timestamp" in payload and "permission_mode" not in payload:
             return get("copilot").caller(key, payload)
@@ -86,11 +88,14 @@ class Claude(Dialect):
         return event
 
     def fields(self, name: str, payload: Json) -> Json:
+        args = payload.get("tool_input") if name in TOOL_EVENTS else {}
+        listens = payload.get("tool_name") == "Monitor" and _lacks(args, "command")
         return {
+            "kind": "web" if listens else "",
             "session": text(payload.get("session_id")),
             "cwd": text(payload.get("cwd")),
             "tool": text(payload.get("tool_name")),
-            "args": payload.get("tool_input") if name in TOOL_EVENTS else {},
+            "args": args,
             "prompt": text(payload.get("prompt", payload.get("initial_prompt"))),
             "result": self.result_text(payload.get("tool_response")),
             "error": text(inner(payload.get("error"), "message")),
@@ -212,6 +217,10 @@ def specific_output(output: Json) -> Json:
 def _source(event: Event) -> str:
     source = text(event.raw.get("source", "new"))
     return "startup" if source == "new" else source
+
+
+def _lacks(args: object, key: str) -> bool:
+    return isinstance(args, dict) and key not in args
 
 
 def _is_text(block: object) -> bool:
