@@ -27,7 +27,7 @@ def is_guarded(vendor: str, key: str, ids: "list[str]") -> bool:
 
 
 def give_up(vendor: str, error: Exception, host: str = "", key: str = "", *ids: str) -> None:
-    message = "hookpm cannot run: " + cause(vendor, error)
+    message = "hookpm cannot run: " + cause(vendor, error).encode(errors="replace").decode()
     sys.stderr.write(message + "\n")
     if key not in GATES or sys.stdout is sys.stderr:  # the run has taken stdout: the entry answers
         sys.exit(1)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # The decision that stops each event which a guard can stop.
 REFUSALS = {"preToolUse": "deny", "permissionRequest": "deny", "userPromptSubmitted": "block"}
+MAX_REFUSAL = 100_000  # characters; Copilot drops an answer of megabytes, and runs the call
 CALLBACK_SECONDS = 0.5  # for a callback whose step has used up its time
 
 
@@ -92,7 +93,9 @@ class Runner:
             answer = self._run_step(dialect, own, step, outcome)
             waiting += [(step, call, own.time_left()) for call in own.callbacks]
             if outcome.answer.decision == REFUSALS.get(event.name):
-                outcome.answer = outcome.answer.but(args=None, prompt=None)
+                final = outcome.answer
+                reason, context = final.reason[:MAX_REFUSAL], final.context[:MAX_REFUSAL]
+                outcome.answer = Answer(final.decision, reason, context=context, step=final.step)
                 break
             if answer.rewrites:
                 event = dialect.rewritten(event, answer)
@@ -138,7 +141,7 @@ class Runner:
                 return None
         handler = self.packages.handler(event.package, step.get("needs", ()), step["handler"])
         # Copies, or one handler could change what a later guard sees but not what runs.
-        event.args, event.paths = _copy(event.args), list(event.paths)
+        event.args, event.raw, event.paths = _copy([event.args, event.raw, event.paths])
         event.config = _copy(step.get("config", {}))
         answer = handler(event)
         if not isinstance(answer, (Answer, type(None))):

@@ -55,6 +55,8 @@ def run(step: Json, host: Dialect, event: Event, folder: str, messages: list[str
         else:
             env = _environment(step, event, folder)
             stdout, code, stderr = execute(_command_line(step), data, event.root, env, seconds)
+        if event.name in ("preToolUse", "permissionRequest"):
+            stdout = _last_object(stdout)
         said = own.hear(event.name, stdout, code, stderr)
         if code and not said:
             raise HookError(f"exit code {code}: {stderr.strip()[-400:]}")
@@ -64,6 +66,13 @@ def run(step: Json, host: Dialect, event: Event, folder: str, messages: list[str
         if answer.decision == "deny":
             break
     return answer if calls else None
+
+
+def _last_object(stdout: str) -> str:
+    """The answer alone: every host loses a deny that follows a stray line."""
+    last = stdout[stdout.rfind("\n{") + 1 :]
+    output = json_object(last)
+    return last if output and output.get("type") != "progress" else stdout
 
 
 def _in_host_terms(said: Answer, call: Event, own: Dialect, event: Event, host: Dialect) -> Answer:

@@ -33,10 +33,13 @@ def loads(data: str | bytes) -> Any:
 
 
 def dumps(value: object) -> str:
+    """A lone surrogate becomes "?": one in a reason makes Copilot and Codex drop the answer."""
     try:
         import _json
 
-        quote = _json.encode_basestring_ascii
+        def quote(text: str) -> str:
+            return _json.encode_basestring_ascii(text.encode(errors="replace").decode())
+
         encode = _json.make_encoder({}, _refuse, quote, None, ": ", ", ", False, False, False)
         return "".join(encode(value, 0))
     except Exception:

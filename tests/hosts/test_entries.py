@@ -8,7 +8,7 @@ import pytest
 from hookpm import hosts
 from hookpm_runtime import deny, dialects
 from hookpm_runtime.samples import samples
-from support.lab import shell_package
+from support.lab import shell_package, write
 from support.programs import program
 
 GUARD = {
@@ -104,11 +104,35 @@ def test_without_python_an_observers_entry_for_claude_code_denies_nothing_on_cop
     assert not answer and "python3 is not on PATH" in json.loads(done.stdout)["systemMessage"]
 
 
-def test_an_entry_that_a_running_agent_kept_does_nothing_after_an_uninstall(lab):
+@pytest.mark.parametrize("stage", ["guard", "observe"])
+def test_a_python_that_fails_is_named_and_denies_only_for_a_guard(lab, stage):
+    lab.hookpm("host", "add", "gemini")
+    lab.install_local("no", {**GUARD, "hook.toml": GUARD["hook.toml"].replace("guard", stage)})
+    shims = write(lab.root / "shims", {"python3": "#!/bin/sh\nexit 1"})
+    env = {"PATH": f"{shims}:/usr/bin:/bin"}
+    hooks = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"]
+    for shell, line, host in [
+        ("bash", hooks["preToolUse"][0]["bash"], "copilot"),
+        ("pwsh", hooks["preToolUse"][0]["powershell"], "copilot"),
+        ("sh", command(lab.repo, "gemini"), "gemini"),
+    ]:
+        answer, done = fire(lab, shell, line, host, env=env)
+        assert answer.decision == ("deny" if stage == "guard" else "")
+        assert "python3 failed" in (answer.reason or done.stdout)
+
+
+def test_a_real_install_uses_the_bytecode_cache(lab):
+    install(lab, "gemini")
+    fire(lab, "sh", command(lab.repo, "gemini"), "gemini")
+    assert any((lab.home / ".cache/hookpm/bytecode-v1").iterdir())
+
+
+@pytest.mark.parametrize("shell", ["pwsh", "sh"])
+def test_an_entry_that_a_running_agent_kept_does_nothing_after_an_uninstall(lab, shell):
     install(lab, "codex")
     line = command(lab.repo, "codex")
     shutil.rmtree(lab.repo / ".github/hookpm/hookpm-runtime")
-    assert "files are missing" in fire(lab, "sh", line, "codex")[0].reason
+    assert "files are missing" in fire(lab, shell, line, "codex")[0].reason
     lab.hookpm("uninstall", "no")
-    answer, done = fire(lab, "sh", line, "codex")
+    answer, done = fire(lab, shell, line, "codex")
     assert not answer and done.returncode == 0

@@ -79,6 +79,28 @@ def test_install_suggests_the_agents_that_the_repository_uses(lab):
     assert "hookpm host add claude cursor" in lab.install_local("a", shell_package("a")).stdout
 
 
+def test_r11_a_matcher_that_vs_code_ignores_is_said(lab):
+    said = "VS Code's local agent ignores matchers"
+    assert said not in lab.install_local("a", shell_package("a")).stderr
+    told = lab.install_local("b", shell_package("b", hook='tools = ["shell"]')).stderr
+    assert said in told and "b:main" in told
+    assert said not in lab.hookpm("install", "guard-dangerous").stderr  # the runtime filters
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_dotfiles_repository_leaves_the_users_entries_alone(lab, linked):
+    if linked:
+        (lab.repo / ".claude").mkdir()
+        (lab.home / ".claude").symlink_to(lab.repo / ".claude")
+    else:
+        lab.repo = lab.new_repo("home")
+    lab.hookpm("host", "add", "claude", "--user")
+    lab.hookpm("install", "guard-dangerous", "--user")
+    lab.install_local("a", shell_package("a"))
+    assert "for every project" in lab.hookpm("host", "add", "claude", code=1).stderr
+    lab.hookpm("verify", "--user")
+
+
 def test_a_users_file_follows_the_hosts_own_variable(lab):
     lab.env["CODEX_HOME"] = str(lab.root / "codex")
     lab.hookpm("host", "add", "codex", "--user")

@@ -205,3 +205,14 @@ def test_threads_share_a_runner_and_time_out_without_signals(vendor):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(reason, commands)) == commands
     assert "did not answer within 1 s" in reason("slow")
+
+
+def test_a_handler_that_changes_the_raw_payload_hides_nothing_from_a_guard(vendor):
+    vendor.handler("a", "event.raw['toolArgs'].clear()")
+    vendor.handler("b", "return deny(event.args['command'])", stage="guard")
+    assert vendor.answer(command="ls") == deny("ls")
+
+
+def test_a_refusal_is_cut_to_what_a_host_reads(vendor):
+    vendor.handler("a", "return deny('x' * 20_000_000)", stage="guard")
+    assert vendor.answer() == deny("x" * 100_000)

@@ -84,3 +84,24 @@ def test_an_event_that_only_claude_code_has(vendor):
     assert vendor.send(payload, "claude", "ConfigChange").stdout == ""
     done = vendor.send({**payload, "source": "project_settings"}, "claude", "ConfigChange")
     assert json.loads(done.stdout) == {"decision": "block", "reason": "a.json"}
+
+
+@pytest.mark.parametrize("bash", ["echo checking; {}", "{}; exit 1"])
+def test_a_deny_outlives_a_stray_line_and_a_failure(vendor, bash):
+    specific = {"permissionDecision": "deny", "permissionDecisionReason": "no"}
+    vendor.step("a", bash=bash.format(says({"hookSpecificOutput": specific})), dialect="claude")
+    assert vendor.answer(host="gemini") == deny("no")
+
+
+def test_a_message_for_the_user_is_passed_on(vendor):
+    vendor.step("a", bash=says({"systemMessage": "Mind"}), dialect="claude")
+    done = vendor.send({"tool_name": "Read"}, "claude", "PreToolUse")
+    assert json.loads(done.stdout) == {"systemMessage": "hookpm: a:main: Mind"}
+
+
+def test_a_hook_on_its_own_host_gets_the_call_as_it_is(vendor, lab):
+    vendor.step("a", bash="cat > seen", dialect="claude", matcher="NotebookEdit")
+    call = {"tool_name": "NotebookEdit", "tool_input": {"notebook_path": "/a.ipynb"}}
+    vendor.send(call, "claude", "PreToolUse")
+    assert seen(lab)["tool_name"] == "NotebookEdit"
+    assert seen(lab)["tool_input"]["notebook_path"] == "/a.ipynb"

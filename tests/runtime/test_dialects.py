@@ -137,3 +137,11 @@ def test_a_host_that_borrows_claude_codes_entry_runs_it_only_if_it_has_none(vend
     vendor.handler("b", "return None")
     done = vendor.send(sample.payload, "claude", "PreToolUse")
     assert done.stdout == ('{"permission": "allow"}\n' if caller == "cursor" else "")
+
+
+@pytest.mark.parametrize(
+    ("args", "seen"), [({"command": "ls"}, "shell ls"), ({"ws": {"url": "ws://a.test"}}, "web")]
+)
+def test_claude_codes_monitor_is_a_shell_unless_it_only_listens(vendor, args, seen):
+    vendor.handler("a", "return deny(f'{event.kind} {event.command}')", stage="guard")
+    assert vendor.answer(host="claude", tool="Monitor", args=args).reason == seen

@@ -23,3 +23,7 @@ def test_it_agrees_with_json(value, encoding):
 def test_errors_are_jsons(data):
     with pytest.raises(ValueError):
         quick_json.loads(data)
+
+
+def test_a_lone_surrogate_never_reaches_a_host():
+    assert quick_json.dumps({"reason": "a\udcff😀"}) == json.dumps({"reason": "a?😀"})

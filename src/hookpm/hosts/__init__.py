@@ -29,6 +29,9 @@ class Host(Protocol):
     def limit(self, hook: Hook) -> str | None:
         """What this host cannot do of the hook."""
 
+    def caveat(self, steps: Sequence[Step]) -> str | None:
+        """How another agent that reads this host's file falls short on the steps."""
+
     def first_run(self, scope: Scope) -> str:
         """What the user must do before new hooks fire."""
 

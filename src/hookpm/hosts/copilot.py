@@ -54,6 +54,23 @@ def limit(hook: Hook) -> str | None:
     return None if hook.event in EVENTS else f"does not run, as there is no {hook.event} event."
 
 
+def caveat(steps: Sequence[Step]) -> str | None:
+    native = (group[0] for _, in_runtime, group in _entries(steps) if not in_runtime)
+    scoped = [
+        step.id
+        for step in native
+        if step.hook.event in ("preToolUse", "postToolUse")
+        and not step.hook.url
+        and (step.hook.tools or step.hook.matcher not in (None, "", "*", ".*"))
+    ]
+    if not scoped:
+        return None
+    return (
+        f"VS Code's local agent ignores matchers, and runs {', '.join(scoped)} for every tool. "
+        "Copilot itself is not affected."
+    )
+
+
 def first_run(scope: Scope) -> str:
     trust = " and trust this folder when it asks" if scope.kind == "repository" else ""
     return f"Restart Copilot{trust}."

@@ -49,10 +49,13 @@ class SharedHost:
         return dialects.get(self.name)
 
     def file(self, scope: Scope) -> Path:
-        variable, below = self.user_folder
-        if scope.kind == "user" and os.environ.get(variable):
-            return Path(os.environ[variable], below, self.file_name).absolute()
+        if scope.kind == "user":
+            return self.folder_of_user(scope.home, os.environ).absolute() / self.file_name
         return scope.home / self.folder / self.file_name
+
+    def folder_of_user(self, home: Path, env: Mapping[str, str]) -> Path:
+        variable, below = self.user_folder
+        return Path(env[variable], below) if env.get(variable) else home / self.folder
 
     def render(self, steps: Sequence[Step], scope: Scope, current: bytes | None) -> bytes | None:
         by_event: dict[str, list[Step]] = {}
@@ -64,6 +67,14 @@ class SharedHost:
             raise HookpmError(
                 f"Policy hooks can be installed only for Copilot, not for {self.dialect.title}.",
                 f'Take "{self.name}" out of `hosts` in {scope.manifest}.',
+            )
+        if scope.kind == "repository" and self._is_users(self.file(scope)):
+            if not by_event:
+                return current
+            raise HookpmError(
+                f"{self.file(scope)} also holds your {self.dialect.title} settings "
+                "for every project.",
+                f"Install with --user, or run `hookpm host remove {self.name}` here.",
             )
         from hookpm.hosts import entries
 
@@ -130,11 +141,19 @@ class SharedHost:
             return "runs, but the agent is not told what it says."
         return None
 
+    def caveat(self, steps: Sequence[Step]) -> str | None:
+        return None
+
     def first_run(self, scope: Scope) -> str:
         return self.first_steps[scope.kind]
 
     def side_effect(self, old: bytes, new: bytes) -> str | None:
         return None
+
+    def _is_users(self, file: Path) -> bool:
+        """As in a dotfiles repository, which is the home folder or is linked into it."""
+        users = self.folder_of_user(Path(os.path.expanduser("~")), os.environ) / self.file_name
+        return os.path.realpath(file) == os.path.realpath(users)
 
     def _runs(self, step: Step) -> bool:
         event = step.hook.event
@@ -151,7 +170,7 @@ class SharedHost:
 
         def refusal(cause: object, remedy: str = "Mend the file.") -> HookpmError:
             message = f"{label} was left as it is: {str(cause).rstrip('.')}."
-            return HookpmError(message, f"{remedy} Then run the command again.")
+            return HookpmError(message, f"{remedy.rstrip('.')}, then run the command again.")
 
         try:
             text = current.decode("utf-8-sig")

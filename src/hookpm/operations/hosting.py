@@ -33,6 +33,10 @@ def warnings(proposal: Proposal) -> Iterator[str]:
         for hook in () if name in arriving else loaded.package.hooks:
             for host, limit in hosts.limits(added, hook).items():
                 yield f"{name}:{hook.id} on {host}: {limit}"
+    for name in proposal.manifest.hosts:
+        steps = [step for step in proposal.steps if name in added or step.package in arriving]
+        if caveat := hosts.get(name).caveat(steps):
+            yield caveat
     by_file = {host.file(project.scope): host for host in map(hosts.get, hosts.NAMES)}
     for path, old, new in proposal.difference.entries:
         if (

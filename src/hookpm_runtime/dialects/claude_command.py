@@ -41,6 +41,7 @@ class ClaudeCommand(Claude):
         output = json_object(stdout)
         if output.get("continue") is False and name in ("preToolUse", "userPromptSubmitted"):
             return self.objection(name, text(output.get("stopReason")))
+        code = 0 if output and code != 2 else code  # Claude Code heeds an answer beside a failure
         claude, flat = super().hear(name, stdout, code, stderr), copilot.DIALECT.parse(name, output)
         if claude.decision == flat.decision:  # said twice, to suit both hosts
             flat = flat.but(reason="" if claude.reason else flat.reason)
