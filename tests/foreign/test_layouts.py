@@ -256,3 +256,9 @@ def test_a_plugin_is_read_without_the_yaml_library():
         "print(sorted({'yaml', 'packaging', 'hookpm.formats.foreign.apm'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_hooks_of_too_much_text_are_refused():
+    entries = [{"type": "command", "bash": "x " * 60_000}] * 9
+    with pytest.raises(HookpmError, match="1,000,000 characters"):
+        read({"hooks.json": json.dumps({"version": 1, "hooks": {"sessionEnd": entries}})})

@@ -17,13 +17,14 @@ from hookpm.formats.versions import parse_version, slug
 from hookpm.model import Hook, Option, Package, Tree
 
 MAX_HOOKS = 1000
+MAX_TEXT = 1_000_000  # of all hooks together: every command reads them again
 # Copilot starts a plugin's commands in the plugin's folder; APM takes `./x` from the package.
 _OWN_PREFIXES = {"copilot-plugin": "", "apm": "./"}
 
 
 def assemble(declared: Declared, tree: Tree, name: str, origin: str) -> Package:
     found: list[Converted] = []
-    left_out = list(declared.left_out)
+    left_out, size = list(declared.left_out), 0
     for source in declared.sources:
         file = f"{origin}/{source.file}"
         parsed = _parse(source, tree, file)
@@ -32,6 +33,9 @@ def assemble(declared: Declared, tree: Tree, name: str, origin: str) -> Package:
             continue
         if len(found) + len(parsed.entries) > MAX_HOOKS:
             raise HookpmError(f"{origin} has over {MAX_HOOKS:,} hooks.", "Split the package.")
+        if (size := size + sum(len(str(entry.raw)) for entry in parsed.entries)) > MAX_TEXT:
+            message = f"The hooks of {origin} have over {MAX_TEXT:,} characters."
+            raise HookpmError(message, "Move long commands into scripts.")
         where = Places(tree, posixpath.dirname(source.file), _OWN_PREFIXES.get(declared.layout))
         for entry in parsed.entries:
             try:
