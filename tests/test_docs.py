@@ -109,6 +109,7 @@ PREPARE = {
     "docs/hosts.md": protected,
     "docs/lint.md": lint,
     "docs/order.md": order,
+    "docs/publishing.md": registries,
     "docs/registries.md": registries,
     "docs/teams.md": protected,
 }

@@ -1,4 +1,4 @@
-"""The files of an index registry. docs/registries.md describes them."""
+"""The files of an index registry. docs/publishing.md describes them."""
 
 import dataclasses
 import hashlib
