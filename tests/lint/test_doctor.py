@@ -2,7 +2,7 @@ import json
 import subprocess
 
 from hookpm.formats import hook_file
-from hookpm.hosts.checks import codex
+from hookpm.hosts.codex import checks as codex
 from support import copilot
 from support.agents import AGENTS
 from support.lab import shell_package, write

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookpm.formats import copilot_syntax, hook_file, json_text, matchers
+from hookpm.formats import hook_file, json_text, matchers
 from hookpm.hosts import checks
+from hookpm.hosts.copilot import syntax as copilot_syntax
 from support import copilot
 from support.agents import AGENTS
 from support.lab import write

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from hookpm.formats import hook_file as parser
-from hookpm.hosts.checks.codex import approval_hash, approval_key
-from hookpm.hosts.syntax.codex import SYNTAX
+from hookpm.hosts.codex.checks import approval_hash, approval_key
+from hookpm.hosts.codex.syntax import SYNTAX
 from support.agents import AGENTS
 from support.hook_files import grouped, logged, logs, says
 from support.lab import shell_package, write

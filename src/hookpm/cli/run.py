@@ -11,7 +11,7 @@ from hookpm.cli import options, output
 from hookpm.cli.order import Host, clipped, describe, wrapped
 
 if TYPE_CHECKING:
-    from hookpm.hosts.rules.values import Verdict
+    from hookpm.hosts.values import Verdict
     from hookpm.operations.run import Firing, Ran, Start
 
 SHOWN_LINES = 10  # of one answer or stderr; --json has all

@@ -1,15 +1,20 @@
-"""One module per agent host: its files and what it can do."""
+"""One package per agent host, with what they share beside them.
+
+A host's package says what hookpm writes for it. Every command imports that, so the rest is in
+modules below: `syntax` (what it accepts), `rules` (what it runs) and `checks` (its pitfalls).
+"""
 
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
 
+from hookpm.errors import HookpmError, did_you_mean
 from hookpm.model import HOSTS, Hook, Scope, Step
 
 
 class Host(Protocol):
-    """What each host's module provides, itself or as its `HOST`."""
+    """What each host's package provides, itself or as its `HOST`."""
 
     @property
     def signs(self) -> Sequence[str]:
@@ -40,6 +45,17 @@ class Host(Protocol):
 
 
 NAMES = HOSTS
+_READ_COPILOTS_FILES = ("vscode", "copilot-sdk")
+
+
+def known(name: str) -> str:
+    """A name that the user typed, if it is a host's."""
+    if name in _READ_COPILOTS_FILES:
+        raise HookpmError(f"{name} is not a host of its own.", "It reads the files of `copilot`.")
+    if name not in NAMES:
+        hint = did_you_mean(name, NAMES, f"Choose from: {', '.join(NAMES)}.")
+        raise HookpmError(f"'{name}' is not a host that hookpm knows.", hint)
+    return name
 
 
 def get(name: str) -> Host:

@@ -185,7 +185,7 @@ class SharedHost:
         for key in wanted:
             if not isinstance(hooks.get(key, []), list):
                 raise refusal(f'"{key}" must be a list')
-        syntax = import_module(f"hookpm.hosts.syntax.{self.name}").SYNTAX
+        syntax = import_module(f"hookpm.hosts.{self.name}.syntax").SYNTAX
         if wanted and text.strip() and (void := hook_file.parse(current, str(label), syntax).void):
             raise refusal(void.message, void.remedy)
         return text

@@ -12,9 +12,9 @@ from hookpm.formats import seals
 from hookpm.formats import steps as steps_file
 from hookpm.hosts import NAMES
 from hookpm.hosts import rules as host_rules
-from hookpm.hosts.rules import copilot_sources
-from hookpm.hosts.rules.base import Rules, settings
-from hookpm.hosts.rules.values import Loaded, Machine, Registered, Skip
+from hookpm.hosts.copilot import sources as copilot_sources
+from hookpm.hosts.rules import Rules, settings
+from hookpm.hosts.values import Loaded, Machine, Registered, Skip
 from hookpm.model import RUNTIME
 from hookpm.operations.machine import ThisMachine
 from hookpm_runtime import Event, dialects

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hookpm import hosts, scopes
 from hookpm.errors import HookpmError
 from hookpm.hosts import checks
-from hookpm.hosts.rules.values import Loaded
+from hookpm.hosts.values import Loaded
 from hookpm.model import RUNTIME, Problem
 from hookpm.operations import discovery, order, programs, project, tracking, verify
 from hookpm.operations.lint import run as lint

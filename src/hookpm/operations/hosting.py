@@ -3,19 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from hookpm import hosts
-from hookpm.errors import HookpmError, did_you_mean
+from hookpm.errors import HookpmError
 from hookpm.model import Edits, Manifest
 from hookpm.operations.sync import Proposal
 
-_READ_COPILOTS_FILES = ("vscode", "copilot-sdk")
-
 
 def add(manifest: Manifest, names: Sequence[str]) -> Edits:
-    return _edits(manifest, list(dict.fromkeys([*manifest.hosts, *map(_known, names)])))
+    return _edits(manifest, list(dict.fromkeys([*manifest.hosts, *map(hosts.known, names)])))
 
 
 def remove(manifest: Manifest, names: Sequence[str]) -> Edits:
-    leaving = set(map(_known, names))
+    leaving = set(map(hosts.known, names))
     staying = [name for name in manifest.hosts if name not in leaving]
     if not staying:
         raise HookpmError(
@@ -58,15 +56,6 @@ def unserved(proposal: Proposal) -> list[str]:
         and name not in proposal.manifest.hosts
         and any((scope.home / sign).exists() for sign in hosts.get(name).signs)
     ]
-
-
-def _known(name: str) -> str:
-    if name in _READ_COPILOTS_FILES:
-        raise HookpmError(f"{name} is not a host of its own.", "It reads the files of `copilot`.")
-    if name not in hosts.NAMES:
-        choices = f"The hosts are {', '.join(hosts.NAMES)}."
-        raise HookpmError(f"There is no host '{name}'.", did_you_mean(name, hosts.NAMES, choices))
-    return name
 
 
 def _edits(manifest: Manifest, names: list[str]) -> Edits:

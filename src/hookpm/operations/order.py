@@ -8,7 +8,7 @@ from pathlib import Path
 from hookpm import scopes
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats.policy_toml import Policy
-from hookpm.hosts.rules.base import Rules
+from hookpm.hosts.rules import Rules
 from hookpm.model import Lock, Manifest, Problem, Scope
 from hookpm.operations import conflicts, discovery, policy, policy_hooks
 from hookpm.operations.conflicts import Conflict

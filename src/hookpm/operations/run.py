@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from hookpm.errors import HookpmError
-from hookpm.hosts.rules.values import Heard, Registered, Reply, Verdict
+from hookpm.hosts.values import Heard, Registered, Reply, Verdict
 from hookpm.operations.discovery import Found, Survey
 from hookpm.operations.order import event_named
 from hookpm_runtime import Answer, Event, commands

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from hookpm.formats import copilot_syntax, hook_toml, matchers
+from hookpm.formats import hook_toml, matchers
 from hookpm.formats.foreign import commands, inference, places
 from hookpm.formats.foreign.places import Places
 from hookpm.formats.hook_file import Entry
+from hookpm.hosts.copilot import syntax as copilot_syntax
 from hookpm.model import DEFAULT_TIMEOUT, Hook
 from hookpm_runtime import names
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from hookpm import plan, trees
 from hookpm.errors import HookpmError
-from hookpm.formats import copilot_syntax, hook_file, hook_toml
+from hookpm.formats import hook_file, hook_toml
 from hookpm.formats.foreign import assembly, entries, inference
 from hookpm.formats.foreign.entries import Converted
 from hookpm.formats.versions import NAME, slug
+from hookpm.hosts.copilot import syntax as copilot_syntax
 from hookpm.model import RUNTIME, STAGES, Edits, File, Hook, Package, Release, Scope, Source, Tree
 from hookpm.operations.adopt.scripts import Scripts
 from hookpm.operations.adopt.usage import still_used

@@ -13,7 +13,7 @@ from hookpm.formats.foreign import layouts
 from hookpm.formats.hook_file import Syntax
 from hookpm.hosts import checks
 from hookpm.hosts.checks import Checks
-from hookpm.hosts.rules.values import Loaded, Machine
+from hookpm.hosts.values import Loaded, Machine
 from hookpm.operations.lint.files import Setting
 
 JSON_LIKE = (".json", ".jsonc", ".json5")

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hookpm.formats.hook_file import Entry
-from hookpm.hosts.checks.base import Checks
-from hookpm.hosts.rules.base import toml_settings
-from hookpm.hosts.rules.values import Loaded, Machine
-from hookpm.hosts.syntax.codex import SYNTAX
+from hookpm.hosts.checks import Checks
+from hookpm.hosts.codex.syntax import SYNTAX
+from hookpm.hosts.rules import toml_settings
+from hookpm.hosts.values import Loaded, Machine
 from hookpm.model import Problem
 
 _BRIEF_EVENTS = ("SessionEnd", "Interrupt")  # their timeout is 1 s by default, and 3 s at most

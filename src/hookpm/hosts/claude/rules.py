@@ -5,10 +5,10 @@ from pathlib import Path
 
 from hookpm.formats import hook_file
 from hookpm.hosts.claude import HOST
-from hookpm.hosts.rules.base import filled, last_set, managed_only, settings, switched_off
-from hookpm.hosts.rules.shared import SharedRules
-from hookpm.hosts.rules.values import Heard, Launch, Loaded, Machine, Registered, Skip
-from hookpm.hosts.syntax.claude import SYNTAX
+from hookpm.hosts.claude.syntax import SYNTAX
+from hookpm.hosts.rules import filled, last_set, managed_only, settings, switched_off
+from hookpm.hosts.shared_rules import SharedRules
+from hookpm.hosts.values import Heard, Launch, Loaded, Machine, Registered, Skip
 
 POLICY_KEY = r"SOFTWARE\Policies"  # its subkey ClaudeCode has the value Settings
 

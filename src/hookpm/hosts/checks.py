@@ -1,13 +1,14 @@
-"""What the hosts' checks share."""
+"""What `lint`, `doctor` and `test` must know about a host. Each has its own `checks`."""
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from hookpm.formats.hook_file import Entry, Syntax
-from hookpm.hosts import rules
-from hookpm.hosts.rules.base import Rules
-from hookpm.hosts.rules.values import Loaded, Machine
+from hookpm.hosts import known, rules
+from hookpm.hosts.rules import Rules
+from hookpm.hosts.values import Loaded, Machine
 from hookpm.model import Problem
 
 
@@ -76,3 +77,8 @@ class Checks:
                     f"{self.title} does not load these hooks when started in a subfolder.",
                     "Start it in the repository's root, or install the hooks with --user too.",
                 )
+
+
+def get(host: str) -> Checks:
+    checks: Checks = import_module(f"hookpm.hosts.{known(host)}.checks").CHECKS
+    return checks

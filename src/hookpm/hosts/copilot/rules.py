@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hookpm.formats import copilot_syntax, matchers
+from hookpm.formats import matchers
 from hookpm.formats.hook_file import Entry
-from hookpm.hosts.rules import copilot_sources
-from hookpm.hosts.rules.base import PLATFORMS, Rules, filled, settings, unread
-from hookpm.hosts.rules.values import (
+from hookpm.hosts.copilot import sources as copilot_sources
+from hookpm.hosts.copilot import syntax as copilot_syntax
+from hookpm.hosts.rules import PLATFORMS, Rules, filled, settings, unread
+from hookpm.hosts.values import (
     Heard,
     Launch,
     Loaded,

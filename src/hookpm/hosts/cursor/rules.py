@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hookpm.formats.hook_file import Entry
+from hookpm.hosts.claude import syntax as claude
 from hookpm.hosts.cursor import HOST
-from hookpm.hosts.rules.base import load
-from hookpm.hosts.rules.shared import SharedRules
-from hookpm.hosts.rules.values import Loaded, Machine, Registered, Skip
-from hookpm.hosts.syntax import claude, cursor
+from hookpm.hosts.cursor import syntax as cursor
+from hookpm.hosts.rules import load
+from hookpm.hosts.shared_rules import SharedRules
+from hookpm.hosts.values import Loaded, Machine, Registered, Skip
 
 _CLAUDE_NAMES = {"Shell": ("Bash",), "Write": ("Write", "Edit")}
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from hookpm.formats.hook_file import Entry
 from hookpm.hosts.gemini import HOST
-from hookpm.hosts.rules.base import last_set, switched_off
-from hookpm.hosts.rules.shared import SharedRules
-from hookpm.hosts.rules.values import Launch, Loaded, Machine, Registered, Skip
-from hookpm.hosts.syntax.gemini import SYNTAX
+from hookpm.hosts.gemini.syntax import SYNTAX
+from hookpm.hosts.rules import last_set, switched_off
+from hookpm.hosts.shared_rules import SharedRules
+from hookpm.hosts.values import Launch, Loaded, Machine, Registered, Skip
 
 
 class Gemini(SharedRules):

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from hookpm.formats import hook_file
 from hookpm.formats.hook_file import Entry
-from hookpm.hosts.checks.codex import why_skipped
 from hookpm.hosts.codex import HOST
-from hookpm.hosts.rules.base import managed_only, switched_off, toml_settings
-from hookpm.hosts.rules.shared import SharedRules
-from hookpm.hosts.rules.values import Loaded, Machine, Skip
-from hookpm.hosts.syntax.codex import SYNTAX
+from hookpm.hosts.codex.checks import why_skipped
+from hookpm.hosts.codex.syntax import SYNTAX
+from hookpm.hosts.rules import managed_only, switched_off, toml_settings
+from hookpm.hosts.shared_rules import SharedRules
+from hookpm.hosts.values import Loaded, Machine, Skip
 
 REQUIREMENTS = Path("/etc/codex/requirements.toml")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from hookpm.formats.hook_file import Entry, Fault, Syntax
 from hookpm.hosts import syntax
-from hookpm.hosts.syntax import claude
+from hookpm.hosts.claude import syntax as claude
 
 _SHARED = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse"),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hookpm.hosts.checks.base import Checks
-from hookpm.hosts.rules.base import settings
-from hookpm.hosts.rules.values import Loaded, Machine
-from hookpm.hosts.syntax.gemini import SYNTAX
+from hookpm.hosts.checks import Checks
+from hookpm.hosts.gemini.syntax import SYNTAX
+from hookpm.hosts.rules import settings
+from hookpm.hosts.values import Loaded, Machine
 from hookpm.model import Problem
 
 

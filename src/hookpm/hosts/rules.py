@@ -1,13 +1,18 @@
-"""What most hosts do. A host's own module overrides what it does differently."""
+"""Which hooks a host loads, how it starts them and how their answers combine.
+
+This is what most hosts do. Each host's own `rules` overrides what it does differently.
+"""
 
 import tomllib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from hookpm.formats import hook_file, json_text
 from hookpm.formats.hook_file import Entry, HookFile, Syntax
-from hookpm.hosts.rules.values import (
+from hookpm.hosts import known
+from hookpm.hosts.values import (
     Heard,
     Launch,
     Loaded,
@@ -136,6 +141,11 @@ class Rules:
         for _, verdict in heard:
             answer |= verdict.answer
         return Verdict(answer, not answer.decision and any(v.allows for _, v in heard))
+
+
+def get(host: str) -> Rules:
+    rules: Rules = import_module(f"hookpm.hosts.{known(host)}.rules").RULES
+    return rules
 
 
 def unread(reply: Reply) -> str:

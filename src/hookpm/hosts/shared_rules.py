@@ -5,9 +5,9 @@ from pathlib import Path
 
 from hookpm.formats import matchers
 from hookpm.formats.hook_file import Entry
-from hookpm.hosts.rules.base import Rules, load
-from hookpm.hosts.rules.values import Loaded, Machine, Registered, Skip
+from hookpm.hosts.rules import Rules, load
 from hookpm.hosts.shared import SharedHost
+from hookpm.hosts.values import Loaded, Machine, Registered, Skip
 
 
 class SharedRules(Rules):

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hookpm.formats import copilot_syntax as syntax
 from hookpm.formats import hook_file
-from hookpm.formats.copilot_syntax import PLUGIN
 from hookpm.formats.foreign import layouts
-from hookpm.hosts.rules.base import last_set, load, managed_only, settings, switched_off
-from hookpm.hosts.rules.values import Loaded, Machine, Skip
+from hookpm.hosts.copilot import syntax
+from hookpm.hosts.copilot.syntax import PLUGIN
+from hookpm.hosts.rules import last_set, load, managed_only, settings, switched_off
+from hookpm.hosts.values import Loaded, Machine, Skip
 
 POLICY_FOLDERS = {"win32": r"C:\ProgramData\GitHub\Copilot\policy.d"}
 POLICY_KEY = r"Software\Policies\GitHub\Copilot"

@@ -1,4 +1,4 @@
-"""What each host other than Copilot accepts in its hook files: `<host>.SYNTAX`."""
+"""What the `syntax` modules of the hosts other than Copilot share."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from hookpm.formats.hook_file import Syntax
-from hookpm.hosts.checks.base import Checks
-from hookpm.hosts.syntax import claude, cursor
+from hookpm.hosts.checks import Checks
+from hookpm.hosts.claude import syntax as claude
+from hookpm.hosts.cursor import syntax as cursor
 
 
 class Cursor(Checks):

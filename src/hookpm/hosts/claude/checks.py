@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from hookpm.hosts.checks.base import Checks
-from hookpm.hosts.rules.values import Loaded, Machine
-from hookpm.hosts.syntax.claude import SYNTAX
+from hookpm.hosts.checks import Checks
+from hookpm.hosts.claude.syntax import SYNTAX
+from hookpm.hosts.values import Loaded, Machine
 from hookpm.model import Problem
 
 
