@@ -39,9 +39,12 @@ def exclusive(scope: Scope, on_wait: Callable[[str], None]) -> Iterator[None]:
 
 def check(scope: Scope, disk: Disk, difference: Difference) -> None:
     """Refuse what `write` could not finish, or would do outside the project."""
-    if disk.links:
+    links = [scope.vendor / link for link in disk.links]
+    if scope.kind == "repository":  # a clone must not be able to aim these at other files
+        links += [path for path in (scope.vendor, _temporary(scope.vendor)) if path.is_symlink()]
+    if links:
         raise HookpmError(
-            f"{scope.vendor / disk.links[0]} is a symbolic link or a special file.",
+            f"{links[0]} is a symbolic link or a special file.",
             "Remove it: hookpm keeps only plain files there.",
         )
     root = scope.base.resolve()
@@ -107,14 +110,16 @@ def _temporary(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")  # hosts skip dot files
 
 
-def _create(path: Path, file: File, *, durable: bool = False) -> None:
+def _create(path: Path, file: File, replaces: Path | None = None) -> None:
+    """A file that replaces one of the user's gets its mode, and reaches the disk before it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    mode = 0o777 if file.executable else 0o666
+    mode = 0o600 if replaces else 0o777 if file.executable else 0o666
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
         stream.write(file.data)
-        if durable:
+        if replaces:
             stream.flush()
             os.fsync(stream.fileno())
+            shutil.copymode(replaces, path)
 
 
 def _check_unchanged(change: Change) -> None:
@@ -130,9 +135,7 @@ def _stage_file(change: Change) -> None:
     if change.new is not None:
         target = change.path.resolve()
         _temporary(target).unlink(missing_ok=True)
-        _create(_temporary(target), change.new, durable=target.exists())
-        if target.exists():
-            shutil.copymode(target, _temporary(target))
+        _create(_temporary(target), change.new, target if target.exists() else None)
 
 
 def _place_files(changes: Iterable[Change]) -> None:
@@ -147,6 +150,8 @@ def _place_files(changes: Iterable[Change]) -> None:
 def _stage_packages(scope: Scope, disk: Disk, writes: Sequence[Change], staging: Path) -> list[str]:
     """Write the new files, and a second receipt for each package that is replaced; return those."""
     outgoing = []
+    if writes:
+        staging.mkdir(parents=True)  # fails, rather than take in what could not be cleaned up
     for change in writes:
         assert change.new is not None
         path = change.path.relative_to(scope.vendor)

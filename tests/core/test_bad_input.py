@@ -54,7 +54,15 @@ def test_unknown_names(lab):
 
 
 @pytest.mark.parametrize(
-    "link", [".github", ".github/hooks", ".github/hookpm", ".github/hookpm/hookkit", "hookpm.lock"]
+    "link",
+    [
+        ".github",
+        ".github/hooks",
+        ".github/hookpm",
+        ".github/hookpm/hookkit",
+        ".github/.hookpm.tmp",
+        "hookpm.lock",
+    ],
 )
 def test_a_destination_that_links_out_of_the_project(lab, link):
     outside = write(lab.root / "outside", {"hookpm.lock": "version = 1\n"})
@@ -63,6 +71,12 @@ def test_a_destination_that_links_out_of_the_project(lab, link):
     before = snapshot(outside)
     assert "symbolic link" in refused(lab, "install", "guard-dangerous", "--force")
     assert snapshot(outside) == before
+
+
+def test_force_never_empties_a_folder_that_the_vendor_folder_links_to(lab):
+    write(lab.repo, {"src/work.py": "mine", ".github/x": ""})
+    (lab.repo / ".github/hookpm").symlink_to("../src")
+    assert "symbolic link" in refused(lab, "install", "guard-dangerous", "--force")
 
 
 @pytest.mark.parametrize("folder", [".", ".github", ".github/hooks"])
