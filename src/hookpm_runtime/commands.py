@@ -16,6 +16,7 @@ import time
 from . import dialects
 from .answer import Answer
 from .dialects.base import json_object, text
+from .names import DENYING_EVENTS
 from .timeouts import OutOfTime
 from .translate import calls_for, renamed
 
@@ -55,7 +56,7 @@ def run(step: Json, host: Dialect, event: Event, folder: str, messages: list[str
         else:
             env = _environment(step, event, folder)
             stdout, code, stderr = execute(_command_line(step), data, event.root, env, seconds)
-        if event.name in ("preToolUse", "permissionRequest"):
+        if event.name in DENYING_EVENTS:
             stdout = _last_object(stdout)
         said = own.hear(event.name, stdout, code, stderr)
         if code and not said:

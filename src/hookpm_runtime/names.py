@@ -16,7 +16,8 @@ EVENTS = (
     "preCompact",
     "notification",
 )
-TOOL_EVENTS = ("preToolUse", "permissionRequest", "postToolUse", "postToolUseFailure")
+DENYING_EVENTS = ("preToolUse", "permissionRequest")  # on Copilot, a failing command denies too
+TOOL_EVENTS = (*DENYING_EVENTS, "postToolUse", "postToolUseFailure")
 
 # On Copilot, the PascalCase twin selects Claude's payload and tool names.
 CLAUDE_TWINS = {
@@ -57,4 +58,19 @@ CLAUDE_TOOLS = {
     "search": "Grep|Glob",
     "web": "WebFetch|WebSearch",
     "mcp": "mcp__.+",
+}
+# Claude Code's name for each of Copilot's tools.
+CLAUDE_NAMES = {
+    "bash": "Bash",
+    "powershell": "Bash",
+    "create": "Write",
+    "edit": "Edit",
+    "apply_patch": "Edit",
+    "view": "Read",
+    "grep": "Grep",
+    "rg": "Grep",
+    "glob": "Glob",
+    "web_fetch": "WebFetch",
+    "web_search": "WebSearch",
+    "task": "Agent",
 }

@@ -226,7 +226,15 @@ def test_policy_hooks_are_roots_alone_and_run_nothing_of_a_users(lab, etc, umask
     assert "force" in seen.texts("tool")[0]
     assert logged(lab) == []
     assert snapshot(etc.folder) == before
-    assert not list(lab.home.glob(".cache/hookpm/bytecode/*"))
+    assert not list(lab.home.glob(".cache/hookpm/bytecode*/*"))
+
+
+@needs_root
+def test_a_policy_observer_that_cannot_start_refuses_nothing(lab, etc):
+    etc.hookpm("install", "--policy", "--yes", "audit-log")
+    (etc.folder / "hookpm/packages/hookpm-runtime/run.py").unlink()
+    told = copilot.drive(lab, copilot.shell("echo SE''EN"), prefix=etc.prefix)
+    assert "SEEN" in told.texts("tool")[0]
 
 
 def test_policy_hooks_cannot_come_from_a_folder_that_a_user_can_change(lab, etc):

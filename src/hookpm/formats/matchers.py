@@ -11,20 +11,6 @@ EVENTS = frozenset(
     {"preToolUse", "permissionRequest", "postToolUse", "preMcpToolCall"}
     | {"notification", "preCompact", "subagentStart"}
 )
-CLAUDE_NAMES = {
-    "bash": "Bash",
-    "powershell": "Bash",
-    "create": "Write",
-    "edit": "Edit",
-    "apply_patch": "Edit",
-    "view": "Read",
-    "grep": "Grep",
-    "rg": "Grep",
-    "glob": "Glob",
-    "web_fetch": "WebFetch",
-    "web_search": "WebSearch",
-    "task": "Agent",
-}
 PLAIN_NAMES = re.compile(r"[\w|-]+")
 _CLAUDE_TOOL_EVENTS = frozenset(names.CLAUDE_TWINS[event] for event in names.TOOL_EVENTS)
 _ANY_SPELLING = frozenset(map(str.lower, EVENTS))
@@ -72,7 +58,7 @@ def fires(event: str, matcher: str | None, name: str) -> bool:
     if _is_wildcard(event, matcher):
         return True
     if event in _CLAUDE_TOOL_EVENTS:
-        native, name = name, CLAUDE_NAMES.get(name, name)
+        native, name = name, names.CLAUDE_NAMES.get(name, name)
         if PLAIN_NAMES.fullmatch(matcher):
             return not {native, name}.isdisjoint(matcher.split("|"))
     pattern = regex(matcher)

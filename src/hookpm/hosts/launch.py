@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hookpm.model import RUNTIME, Scope, Step
+from hookpm_runtime.names import DENYING_EVENTS
 
-DENYING_EVENTS = ("preToolUse", "permissionRequest")  # where a failing command denies the call
 # bash reads BASH_ENV before any line of ours.
 # The others would have an interpreter or the loader run a user's file.
 _LOADERS = "BASH_ENV ENV PYTHONPATH PYTHONHOME PYTHONPYCACHEPREFIX NODE_OPTIONS NODE_PATH"
@@ -75,7 +75,8 @@ def powershell_command(step: Step, scope: Scope) -> str:
 def bash_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
     at = _places(scope, powershell=False)
     answer = _failure(steps).replace("WHY", """'"$why"'""")
-    failure = f"echo '{answer}'" if answer else 'echo "hookpm cannot run: $why." >&2; exit 1'
+    warning = f'echo "hookpm cannot run: $why." >&2; exit {_warning_code(steps, scope)}'
+    failure = f"echo '{answer}'" if answer else warning
     return (
         f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; if [ -f "$run" ]; then '
         f'python3 {FLAGS} "$run" {arguments} && exit; why="{FAILED}"; '
@@ -89,7 +90,8 @@ def powershell_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> s
     failure = (
         f"'{answer}'.Replace('WHY', $why); exit 0"
         if (answer := _failure(steps))
-        else '[Console]::Error.WriteLine("hookpm cannot run: $why."); exit 1'
+        else '[Console]::Error.WriteLine("hookpm cannot run: $why."); '
+        f"exit {_warning_code(steps, scope)}"
     )
     return (
         f'{at.setup}$run = "{at.vendor}/{RUNTIME}/run.py"; $why = "{NO_FILES}"; '
@@ -127,3 +129,8 @@ def _failure(steps: Sequence[Step]) -> str:
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
     # VS Code reads the same entry, and only the nested form.
     return json.dumps({**denial, "hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}})
+
+
+def _warning_code(steps: Sequence[Step], scope: Scope) -> int:
+    """From a policy hook, 1 refuses the event. Elsewhere 2 would, on VS Code."""
+    return 2 if scope.kind == "policy" and all(s.hook.stage != "guard" for s in steps) else 1

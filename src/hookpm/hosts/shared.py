@@ -17,6 +17,7 @@ from hookpm.errors import HookpmError
 from hookpm.hosts import launch, portable
 from hookpm.model import RUNTIME, Hook, Scope, Step
 from hookpm_runtime import dialects
+from hookpm_runtime.names import DENYING_EVENTS
 
 _REWRITES = {
     "preToolUse": ("args", "a tool call"),
@@ -95,7 +96,7 @@ class SharedHost:
 
     def command(self, key: str, scope: Scope, closed: bool) -> str:
         # 2 is a deny and 1 a warning, but Copilot, reading Claude Code's file, denies on 1 too.
-        warning = 0 if self.dialect.event_named(key) in launch.DENYING_EVENTS else 1
+        warning = 0 if self.dialect.event_named(key) in DENYING_EVENTS else 1
         return portable.command(
             f"{self.name} {key}",
             scope,
@@ -107,7 +108,7 @@ class SharedHost:
 
     def fails_closed(self, steps: Sequence[Step]) -> bool:
         """Whether the call is denied when the runtime cannot start."""
-        return any(s.hook.stage == "guard" and s.hook.event in launch.DENYING_EVENTS for s in steps)
+        return any(s.hook.stage == "guard" and s.hook.event in DENYING_EVENTS for s in steps)
 
     def seconds(self, steps: Sequence[Step]) -> int:
         return math.ceil(sum(step.hook.timeout for step in steps)) + launch.RUNTIME_MARGIN

@@ -28,10 +28,7 @@ class SharedRules(Rules):
                 yield path
 
     def user_folder(self, machine: Machine) -> Path:
-        variable, below = self.host.user_folder
-        if moved := machine.env.get(variable):
-            return machine.cwd / moved / below
-        return machine.home / self.host.folder
+        return machine.cwd / self.host.folder_of_user(machine.home, machine.env)
 
     def load(self, machine: Machine, path: Path, scope: str) -> Iterator[Loaded]:
         kind = "hooks" if path.name == "hooks.json" else "settings"

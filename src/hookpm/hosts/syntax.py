@@ -5,15 +5,19 @@ from typing import Any
 
 from hookpm.formats import matchers
 from hookpm.formats.hook_file import Entry, Fault
+from hookpm_runtime import dialects
+from hookpm_runtime.names import EVENTS
 
 
 def any_keys(top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
     return iter(())
 
 
-def events(shared: Mapping[str, str], own: str) -> dict[str, str]:
-    """`shared` maps to Copilot's names; the events in `own` have no such name."""
-    return {**shared, **{name: name for name in own.split()}}
+def events(host: str, more: str) -> dict[str, str]:
+    """The host's events, each with Copilot's name or else its own. `more` has no such names."""
+    dialect = dialects.get(host)
+    named = {own: dialect.event_named(own) for own in (*dialect.events.values(), *more.split())}
+    return {own: name if name in EVENTS else own for own, name in named.items()}
 
 
 def grouped_entry_fault(entry: Entry, types: Mapping[str, str | None]) -> Fault | None:

@@ -6,7 +6,7 @@ import time
 
 from .. import quick_json
 from ..answer import Answer
-from ..names import CLAUDE_TWINS, EVENTS, TOOL_EVENTS
+from ..names import CLAUDE_TWINS, DENYING_EVENTS, EVENTS, TOOL_EVENTS
 from . import get
 from .base import Dialect, Tool, inner, json_object, stated, text
 
@@ -186,7 +186,7 @@ class Copilot(Dialect):
     def hear(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Answer:
         lines = (line for line in stdout.split("\n") if json_object(line).get("type") != "progress")
         answer = self.parse(name, json_object("\n".join(lines)))
-        if code and name in ("preToolUse", "permissionRequest"):
+        if code and name in DENYING_EVENTS:
             failure = f"A hook failed with exit code {code}. {stderr[-400:]}".strip()
             return Answer("deny", answer.reason or failure)
         return answer if code in (0, 2) else Answer()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..names import CLAUDE_TWINS
+from ..names import CLAUDE_NAMES, CLAUDE_TWINS
 from . import claude
 from .base import inner, iso_time, text
 from .copilot import Copilot
@@ -13,21 +13,6 @@ if TYPE_CHECKING:
     from ..event import Event
     from .base import Json
 
-# Claude Code's name for each of Copilot's tools. Handlers get Copilot's under either key.
-NAMES = {
-    "bash": "Bash",
-    "powershell": "Bash",
-    "create": "Write",
-    "edit": "Edit",
-    "apply_patch": "Edit",
-    "view": "Read",
-    "grep": "Grep",
-    "rg": "Grep",
-    "glob": "Glob",
-    "web_fetch": "WebFetch",
-    "web_search": "WebSearch",
-    "task": "Agent",
-}
 # PermissionRequest gets the camelCase payload.
 EVENTS = {name: twin for name, twin in CLAUDE_TWINS.items() if name != "permissionRequest"}
 
@@ -38,18 +23,21 @@ class CopilotPascal(Copilot):
     powershell_on_windows = True
 
     def fields(self, name: str, payload: Json) -> Json:
+        """Handlers get Copilot's name for the tool under either key."""
         fields = claude.DIALECT.fields(name, payload)
         fields["result"] = text(inner(payload.get("tool_result"), "text_result_for_llm"))
         args = inner(fields["args"], "input")
-        tool = next((own for own, name in NAMES.items() if name == fields["tool"]), fields["tool"])
+        tool = next(
+            (own for own, name in CLAUDE_NAMES.items() if name == fields["tool"]), fields["tool"]
+        )
         is_patch = tool == "edit" and isinstance(args, str) and not args.startswith("{")
         fields["tool"] = "apply_patch" if is_patch else tool
         return fields
 
     def payload(self, event: Event) -> Json:
         payload = {**claude.DIALECT.payload(event), "timestamp": iso_time()}
-        if event.tool in NAMES:
-            payload["tool_name"] = NAMES[event.tool]
+        if event.tool in CLAUDE_NAMES:
+            payload["tool_name"] = CLAUDE_NAMES[event.tool]
         if event.tool == "apply_patch":
             payload["tool_input"] = inner(event.args, "input")
         if payload.pop("tool_response", None) is not None:

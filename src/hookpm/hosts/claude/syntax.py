@@ -2,18 +2,11 @@
 
 from hookpm.formats.hook_file import Entry, Fault, Syntax
 from hookpm.hosts import syntax
-from hookpm_runtime.names import CLAUDE_TWINS
 
 EVENTS = syntax.events(
-    {
-        **{twin: event for event, twin in CLAUDE_TWINS.items() if event != "errorOccurred"},
-        "SubagentStart": "subagentStart",
-        "Notification": "notification",
-    },
-    "ConfigChange CwdChanged DirectoryAdded Elicitation ElicitationResult FileChanged"
-    " InstructionsLoaded MessageDisplay PermissionDenied PostCompact PostModelSwitch PostToolBatch"
-    " PreModelSwitch Setup StopFailure TaskCompleted TaskCreated TeammateIdle UserPromptExpansion"
-    " WorktreeCreate WorktreeRemove Interrupt PreSkillShellCommand",
+    "claude",
+    "DirectoryAdded MessageDisplay PostModelSwitch PreModelSwitch WorktreeCreate WorktreeRemove"
+    " Interrupt PreSkillShellCommand",
 )
 _TYPES = {
     "command": "command",

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from hookpm.formats import seals
-from hookpm.hosts import launch
 from hookpm.hosts.shared import SharedHost
 from hookpm.model import Step
+from hookpm_runtime.names import DENYING_EVENTS
 
 TIMEOUT = 600  # Codex's default; the runtime holds each step to its own
 SESSION_END_TIMEOUT = 3  # the most that Codex gives
@@ -16,7 +16,7 @@ class Codex(SharedHost):
     """Its entries do not depend on the packages, so one approval lasts."""
 
     def fails_closed(self, steps: Sequence[Step]) -> bool:
-        return steps[0].hook.event in launch.DENYING_EVENTS
+        return steps[0].hook.event in DENYING_EVENTS
 
     def seconds(self, steps: Sequence[Step]) -> int:
         if steps[0].hook.event == "sessionEnd":

@@ -10,6 +10,7 @@ from typing import Any
 
 from hookpm.formats.hook_file import Entry
 from hookpm.hosts.checks import Checks
+from hookpm.hosts.codex import HOST
 from hookpm.hosts.codex.syntax import SYNTAX
 from hookpm.hosts.rules import toml_settings
 from hookpm.hosts.values import Loaded, Machine
@@ -100,7 +101,7 @@ def approval_hash(entry: Entry) -> str:
 
 
 def _config(machine: Machine) -> Mapping[str, Any]:
-    folder = Path(machine.env.get("CODEX_HOME") or machine.home / ".codex")
+    folder = HOST.folder_of_user(machine.home, machine.env)
     return toml_settings(machine, folder / "config.toml")
 
 

@@ -5,13 +5,8 @@ from typing import Any
 
 from hookpm.formats.hook_file import Entry, Fault, Syntax
 from hookpm.hosts import syntax
-from hookpm.hosts.claude import syntax as claude
 
-_SHARED = (
-    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse"),
-    *("Stop", "SessionEnd", "SubagentStart", "SubagentStop", "PreCompact"),
-)
-EVENTS = syntax.events({name: claude.EVENTS[name] for name in _SHARED}, "PostCompact Interrupt")
+EVENTS = syntax.events("codex", "PostCompact Interrupt")
 _TYPES = {"command": "command", "mcp_tool": "tool", "prompt": None, "agent": None}
 
 

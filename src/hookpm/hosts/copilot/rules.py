@@ -24,8 +24,8 @@ from hookpm.hosts.values import (
 from hookpm_runtime import Answer, dialects
 from hookpm_runtime.dialects.base import Dialect, json_object, text
 from hookpm_runtime.dialects.claude import specific_output
+from hookpm_runtime.names import DENYING_EVENTS
 
-DENYING = ("preToolUse", "permissionRequest")  # where a hook that fails denies the call
 # Where answers are merged key by key, so that a later "allow" cancels a refusal.
 MERGED = ("permissionRequest", "userPromptSubmitted", "agentStop", "subagentStop")
 
@@ -77,7 +77,7 @@ class Copilot(Rules):
             return None
         windows = machine.platform == "win32"
         reason = f"It has no command for {PLATFORMS.get(machine.platform, 'Linux')}."
-        if not windows and entry.event in DENYING:
+        if not windows and entry.event in DENYING_EVENTS:
             reason += " Copilot counts that as a failure, and denies every call that it matches."
         remedy = f'Add "{"powershell" if windows else "bash"}", if only as "exit 0".'
         return Skip("other-platform", reason, remedy, fails=not windows)
@@ -135,7 +135,7 @@ class Copilot(Rules):
         if hook.entry.spelled == "PreToolUse":
             output = {**output, **_nested(output)}
         verdict = self._read(event, output)._replace(note=unread(reply._replace(stdout=kept)))
-        if reply.code and event in DENYING:
+        if reply.code and event in DENYING_EVENTS:
             reason = verdict.answer.reason or "The hook exited with code 2."
             return Verdict(verdict.answer.but(decision="deny", reason=reason))
         if reply.code and event == "postToolUseFailure":
@@ -184,13 +184,13 @@ class Copilot(Rules):
         if decision == "block" and not reason:
             decision = ""
         answer = answer.but(decision=decision, reason=reason if decision else "", context=context)
-        return Verdict(answer, allows and event in DENYING)
+        return Verdict(answer, allows and event in DENYING_EVENTS)
 
 
 def _failure(hook: Registered) -> Verdict:
     """A policy hook that fails refuses whatever can be refused."""
     answer, note = Answer(), "It failed, so its output is not read."
-    if hook.event in DENYING:
+    if hook.event in DENYING_EVENTS:
         answer = Answer("deny", "The hook failed.")
     elif hook.source.scope == "policy" and hook.event in (*MERGED, "postToolUse"):
         answer = Answer("block", "Policy hook failed")
@@ -236,7 +236,7 @@ def _url_skip(machine: Machine, entry: Entry) -> Skip | None:
     if address and not address.is_global:
         remedy = "For localhost, start Copilot with COPILOT_HOOK_ALLOW_LOCALHOST=1."
         return Skip("url", "Copilot calls no loopback or private address.", remedy)
-    decides = entry.event in (*DENYING, "preMcpToolCall")
+    decides = entry.event in (*DENYING_EVENTS, "preMcpToolCall")
     decides = decides and env.get("COPILOT_HOOK_ALLOW_HTTP_AUTH_HOOKS") != "1"
     if url.lower().startswith("http://") and (decides or entry.raw.get("allowedEnvVars")):
         return Skip("url", "Copilot needs https:// for this hook.", "Change the address.")

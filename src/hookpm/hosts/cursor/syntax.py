@@ -7,11 +7,10 @@ from hookpm.formats.hook_file import Entry, Fault, Syntax
 from hookpm.hosts import syntax
 
 EVENTS = syntax.events(
-    {"beforeSubmitPrompt": "userPromptSubmitted", "stop": "agentStop"},
-    "sessionStart sessionEnd preToolUse postToolUse postToolUseFailure subagentStart subagentStop"
-    " preCompact beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution"
-    " beforeReadFile afterFileEdit afterAgentResponse afterAgentThought beforeTabFileRead"
-    " afterTabFileEdit workspaceOpen",
+    "cursor",
+    "beforeShellExecution afterShellExecution beforeMCPExecution afterMCPExecution beforeReadFile"
+    " afterFileEdit afterAgentResponse afterAgentThought beforeTabFileRead afterTabFileEdit"
+    " workspaceOpen",
 )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from hookpm.hosts.checks import Checks
+from hookpm.hosts.gemini import HOST
 from hookpm.hosts.gemini.syntax import SYNTAX
 from hookpm.hosts.rules import settings
 from hookpm.hosts.values import Loaded, Machine
@@ -33,10 +34,10 @@ class Gemini(Checks):
 def _is_trusted(machine: Machine) -> bool:
     if machine.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return True
-    home = Path(machine.env.get("GEMINI_CLI_HOME") or machine.home)
+    record = HOST.folder_of_user(machine.home, machine.env) / "trustedFolders.json"
     rules = [
         (len(folder), level != "DO_NOT_TRUST")
-        for folder, level in settings(machine, home / ".gemini" / "trustedFolders.json").items()
+        for folder, level in settings(machine, record).items()
         if machine.root.is_relative_to(Path(folder).parent if level == "TRUST_PARENT" else folder)
     ]
     return max(rules, default=(0, False))[1]  # the most specific rule decides

@@ -3,19 +3,7 @@
 from hookpm.formats.hook_file import Entry, Fault, Syntax
 from hookpm.hosts import syntax
 
-EVENTS = syntax.events(
-    {
-        "SessionStart": "sessionStart",
-        "BeforeAgent": "userPromptSubmitted",
-        "BeforeTool": "preToolUse",
-        "AfterTool": "postToolUse",
-        "AfterAgent": "agentStop",
-        "SessionEnd": "sessionEnd",
-        "PreCompress": "preCompact",
-        "Notification": "notification",
-    },
-    "BeforeModel AfterModel BeforeToolSelection",
-)
+EVENTS = syntax.events("gemini", "BeforeModel AfterModel BeforeToolSelection")
 
 
 def _check_entry(entry: Entry) -> Fault | None:
