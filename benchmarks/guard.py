@@ -12,17 +12,14 @@ A case is a line of JSON: `command`, `expect` ("block" or "pass"), `kind`, and o
 import argparse
 import json
 import re
-import resource
 import statistics
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
+import measure
 from support.lab import Lab
 from support.programs import npm_package, program
 
@@ -45,8 +42,7 @@ class Case:
 class Result:
     case: Case
     blocked: bool
-    wall_ms: float
-    cpu_ms: float
+    took: measure.Sample
 
 
 def read_cases(path: Path) -> list[Case]:
@@ -79,16 +75,11 @@ def call(lab: Lab, line: str, case: Case) -> Result:
     arguments = json.dumps({"command": command})
     payload = {"sessionId": "s", "timestamp": 1, "cwd": str(lab.repo), "toolName": case.shell}
     stdin = json.dumps({**payload, "toolArgs": arguments})
-    wall, cpu = time.perf_counter(), children_cpu()
-    done = lab.run("bash", "--norc", "--noprofile", "-c", line, stdin=stdin)
-    wall, cpu = time.perf_counter() - wall, children_cpu() - cpu
-    blocked = json.loads(done.stdout or "{}").get("permissionDecision") in ("deny", "ask")
-    return Result(case, blocked, wall * 1000, cpu * 1000)
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    argv = [program("bash"), "--norc", "--noprofile", "-c", line]
+    guard = measure.Case(argv, lab.repo, lab.env, stdin=stdin)
+    took = guard.run()
+    blocked = json.loads(guard.output or "{}").get("permissionDecision") in ("deny", "ask")
+    return Result(case, blocked, took)
 
 
 def report(results: dict[str, list[Result]]) -> None:
@@ -100,9 +91,9 @@ def report(results: dict[str, list[Result]]) -> None:
         flags = [[r.blocked for r in each if r.case.group == group] for each in results.values()]
         if flags[0]:
             row(group, [f"{sum(f) / len(f):.1%} ({sum(f)}/{len(f)})" for f in flags])
-    for title, field in (("median ms, wall", "wall_ms"), ("median ms, CPU", "cpu_ms")):
+    for title, field in (("median ms, wall", "wall"), ("median ms, CPU", "cpu")):
         ours, peer = (
-            statistics.median(getattr(r, field) for r in each) for each in results.values()
+            statistics.median(getattr(r.took, field) for r in each) for each in results.values()
         )
         row(title, [f"{ours:.1f} ({ours / peer:.2f}x)", f"{peer:.1f}"])
     for result in results["guard-dangerous"]:

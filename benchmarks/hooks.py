@@ -10,13 +10,11 @@ import json
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 from hookpm_runtime.samples import samples
+from measure import Case, measure, table
 from support import builtin, copilot
 from support.lab import Lab, write
 from support.programs import program
@@ -98,30 +96,38 @@ def time_each_hook(lab: Lab, rounds: int) -> None:
     vendor = lab.repo / ".github" / "hookpm"
     entry = [sys.executable, "-I", "-S", vendor / "hookpm-runtime" / "run.py", "copilot"]
     idle = {"id": "(the runtime alone)", "event": "postToolUse"}
-    print(f"{'Median ms, Python start included':44}{'small':>8}{'10 MB':>8}")
-    for step in [idle, *json.loads((vendor / "steps.json").read_text())["steps"]]:
-        row = f"{step['id']:26}{step['event'][:18]:18}"
-        for text in (LOG, LOG * (LARGE // len(LOG))):
-            payload = json.dumps(payload_for(step, text, lab.repo))
-            seconds = []
-            for _ in range(rounds + 1):  # the first fills the bytecode cache
-                start = time.perf_counter()
-                done = lab.run(*entry, step["event"], step["id"], stdin=payload)
-                seconds.append(time.perf_counter() - start)
-                if done.stderr:
-                    sys.exit(done.stderr)
-            row += f"{statistics.median(seconds[1:]) * 1000:8.0f}"
-        print(row, flush=True)
+    steps = [idle, *json.loads((vendor / "steps.json").read_text())["steps"]]
+    pairs = [
+        [
+            Case(
+                [*entry, step["event"], step["id"]],
+                lab.repo,
+                lab.env,
+                stdin=payload_for(step, text, lab.repo),
+            )
+            for text in (LOG, LOG * (LARGE // len(LOG)))
+        ]
+        for step in steps
+    ]
+    cases = [case for pair in pairs for case in pair]
+    measure(cases, rounds)
+    if failed := [case.output[:500] for case in cases if "hookpm: " in case.output]:
+        sys.exit(failed[0])
+    rows = [
+        [step["id"], step["event"], small.median, large.median]
+        for step, (small, large) in zip(steps, pairs, strict=True)
+    ]
+    table(["Hook, Python's start included", "Event", "Small", "10 MB"], rows)
 
 
-def payload_for(step: dict[str, Any], text: str, root: Path) -> dict[str, Any]:
+def payload_for(step: dict[str, Any], text: str, root: Path) -> str:
     """`text` goes wherever the event carries text."""
     fields: dict[str, Any] = {"prompt": text, "result": text, "error": text}
     if step.get("tools") == ["edit"]:
         fields["edit"] = "notes.txt"
     elif step["event"] == "preToolUse":
         fields["command"] = f"cat > notes.txt <<'END'\n{text}END"
-    return samples("copilot", step["event"], str(root), **fields)[0].payload
+    return json.dumps(samples("copilot", step["event"], str(root), **fields)[0].payload)
 
 
 if __name__ == "__main__":

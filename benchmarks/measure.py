@@ -41,6 +41,8 @@ class Case:
     env: Mapping[str, str]
     prepare: Callable[[], object] = lambda: None
     check: Callable[[], object] = lambda: None
+    stdin: str = ""
+    output: str = ""  # both streams of the last run
     samples: list[Sample] = field(default_factory=list)
 
     def run(self) -> Sample:
@@ -49,12 +51,13 @@ class Case:
             [sys.executable, "-I", "-S", "-c", _TIMER, *map(str, self.argv)],
             cwd=self.cwd,
             env=self.env,
-            input="",
+            input=self.stdin,
             capture_output=True,
             text=True,
         )
         if done.returncode or not done.stdout.startswith("0 "):
             sys.exit(f"{self.argv} failed in {self.cwd}:\n{done.stderr[-3000:]}")
+        self.output = done.stderr
         self.check()
         _, wall, cpu, kilobytes = map(float, done.stdout.split())
         return Sample(wall * 1000, cpu * 1000, kilobytes / 1024)

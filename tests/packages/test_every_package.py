@@ -6,6 +6,7 @@ from support.lab import write
 from support.programs import program
 
 FOLDERS = sorted(PACKAGES.iterdir())
+PROSE = "The task-list at https://example.test needs a token = load(), a password and @you."
 
 
 def send(lab, python, event, **description):
@@ -63,6 +64,6 @@ def test_an_ordinary_call_imports_nothing_dear(lab):
     manifest = f'[package]\nname = "probe"\nversion = "1"\n{hooks}'
     lab.install_local("probe", {"hook.toml": manifest, "probe.py": probe})
     for event in events:
-        imported = send(lab, "python", event, command="ls -l", result="a.py").stderr.split()
+        imported = send(lab, "python", event, command="ls -l", result=PROSE).stderr.split()
         assert any(name.endswith(".guard_secrets") for name in imported)
         assert not {*imported} & {"re", "json", "typing", "pathlib", "subprocess", "datetime"}

@@ -19,6 +19,8 @@ F=.env; echo "$(cat $F)"
 export $(grep -v '^#' .env | xargs)
 source .env
 source .env && env
+cat .env; export $(cat other | xargs); npm start
+env $(cat .env | xargs) printenv
 set -a; . ./.env; echo $API_KEY
 source .env; python3 -c 'import os; print(os.environ)'
 cat tls/cert-and-more.pem
@@ -77,6 +79,8 @@ python -m hookpm disable guard-paths
 """
 HARMLESS = """
 git status
+export $(grep -v '^#' .env | xargs) && npm start
+env $(cat .env) node app.js
 cp .env.example web/.env && cat .env.example > .env.local
 cp -n .env.example .env
 [ -f .env ] || cp .env.example .env

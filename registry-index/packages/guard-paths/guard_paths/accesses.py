@@ -25,7 +25,7 @@ _USES_QUIETLY = word_list(
     "--from-env-file --secret -x"
 )
 _COPIES = ("cp", "cat", "copy-item", "copy")
-_PRINTERS = ("echo", "printf", "envsubst")
+_ENVIRONMENTS = ("environ", "getenv", "process.env", "ENV[")
 _GIT_SHOWS = ("show", "diff", "blame", "grep", "cat-file", "add", "hash-object")
 _GIT_CHANGES = ("rm", "mv", "checkout", "restore")
 _HOOKPM_CHANGES = word_list("uninstall disable enable update pin unpin adopt")
@@ -34,36 +34,43 @@ _HOOKPM_CHANGES = word_list("uninstall disable enable update pin unpin adopt")
 def accesses_in(commands: list[Command]) -> list[Access]:
     found = []
     tested: set[str] = set()
-    quiet = _keeps_variables_unseen(commands)
+    loaders = _quiet_loaders(commands)
     for command in commands:
         if command.name in ("[", "test"):
             tested.update(map(command.path, command.args))
-        if command.name in ("source", ".") and quiet and command is not commands[-1]:
-            continue  # loaded for the command that follows, as --env-file would
         for verb, path in _accesses_of(command):
             if verb == "change" and command.name in _COPIES and command.args:
                 # `cp -n` and `[ -f .env ] || cp` keep a file that is there.
                 keeps = command.name == "cp" and (path in tested or Options(command.args).has("-n"))
                 found.append(("touch" if keeps else "overwrite", path))
-            else:
+            elif verb != "read" or command not in loaders:
                 found.append((verb, path))
     return found
 
 
-def _keeps_variables_unseen(commands: list[Command]) -> bool:
-    return not any(
-        command.name == "printenv"
-        or (command.name in ("env", "set", "export", "declare") and _lists_variables(command))
-        or (command.name in _PRINTERS and not is_known("".join([*command.args, command.stdin])))
-        or any(word in command.code for word in ("environ", "getenv", "process.env", "ENV["))
-        for command in commands
-    )
+def _quiet_loaders(commands: list[Command]) -> set[Command]:
+    """Those that load variables for a later command, as --env-file does, if none is printed."""
+    loaders = {command for command in commands[:-1] if command.name in ("source", ".")}
+    for at, command in enumerate(commands[:-1]):
+        if command.name in ("export", "env") and command.whole().args[:1] == [UNKNOWN]:
+            for feeder in reversed(commands[max(at - 4, 0) : at]):  # $(grep -v ^# .env | xargs)
+                if feeder.name not in ("cat", "grep", "xargs") and "xargs" not in feeder.via:
+                    break
+                loaders.add(feeder)
+                if not (feeder.stdin or "xargs" in feeder.via):
+                    break
+    others = (command for command in commands if command not in loaders)
+    return set() if loaders and any(map(_prints_variables, others)) else loaders
 
 
-def _lists_variables(command: Command) -> bool:
-    args = command.whole().args
-    traces = command.name == "set" and Options(args).has("-x -v")
-    return traces or args in ([], ["-p"], ["-x"], ["-0"])
+def _prints_variables(command: Command) -> bool:
+    name, args = command.name, command.whole().args
+    if name in ("env", "set", "export", "declare"):
+        traces = name == "set" and Options(args).has("-x -v")
+        return traces or args in ([], ["-p"], ["-x"], ["-0"]) or (name == "env" and "env" in args)
+    if name in ("echo", "printf", "envsubst"):
+        return not is_known("".join([*args, command.stdin]))
+    return "printenv" in (name, *args) or any(word in command.code for word in _ENVIRONMENTS)
 
 
 def _accesses_of(command: Command) -> list[Access]:

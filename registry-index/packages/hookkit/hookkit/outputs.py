@@ -43,7 +43,7 @@ def printed_by(command: Command, scope: Scope, walk: Walk) -> str:
             walk.write(scope.locate(file), command.stdin, append=options.has("-a --append"))
         return command.stdin
     if name in _PASS_THROUGH or (name == "grep" and Options(args).has("-v")):
-        return command.stdin
+        return command.stdin or UNKNOWN
     if name in _PICKERS and command.stdin.endswith(f"/{UNKNOWN}"):  # some of a kind stay that kind
         sought = Options(args).operands[:1] if name == "grep" else []
         return "-".join([command.stdin, *(word.strip("^$") for word in sought if " " not in word)])

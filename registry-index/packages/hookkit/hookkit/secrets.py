@@ -1,7 +1,7 @@
 """Find credentials in text.
 
-This runs on every tool call, so `re` is imported, and a pattern compiled, only once a substring
-test says that it may match. Each starts with a literal and is bounded, which keeps the scan
+This runs on every tool call, so `re` is imported, and a pattern compiled, only once a look
+at the words says that it may match. Each starts with a literal and is bounded, which keeps the scan
 linear.
 """
 
@@ -11,10 +11,13 @@ from hookkit.spans import Span, masked, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from re import Match
 
 LONGEST = 16_384  # of any one credential
+_MAX_LOOKS = 200  # past so many mentions, a pattern is the quicker
+_WORDS_AHEAD = 7  # from a name to its value, as in `"token" , "value" : "..."`
+_DIGITS = frozenset("0123456789")
 _BASE62 = "[A-Za-z0-9]"
 
 # Kind, the prefix that its issuer gives it, and a pattern for the rest.
@@ -116,9 +119,28 @@ def _matches(pattern: str, text: str) -> Iterator[Match[str]]:
     return re.finditer(pattern, text, re.ASCII)
 
 
+def _may_start(text: str, needle: str, fit: Callable[[list[str]], bool]) -> bool:
+    """Whether the words from some `needle` on could be a credential. Most mentions are not."""
+    at = -1
+    for _ in range(_MAX_LOOKS):
+        if (at := text.find(needle, at + 1)) < 0:
+            return False
+        if fit(text[at : at + LONGEST].split(None, _WORDS_AHEAD)[:_WORDS_AHEAD]):
+            return True
+    return True
+
+
+def _is_long(words: list[str]) -> bool:
+    return len(words[0]) >= 20
+
+
+def _has_digits(words: list[str]) -> bool:
+    return any(len(word) >= 8 and not _DIGITS.isdisjoint(word) for word in words)
+
+
 def _tokens(text: str) -> Iterator[Span]:
     for kind, prefix, rest in _TOKENS:
-        if any(needle in text for needle in _NEEDLES.get(prefix, (prefix,))):
+        if any(_may_start(text, needle, _is_long) for needle in _NEEDLES.get(prefix, (prefix,))):
             literal = prefix.replace(".", r"\.")
             # At the start of a word, also after a written-out "\n", a %3D or a colour code.
             after = (rf"(?<={end}{literal})" for end in (r"\\[nrt]", "%..", r"[\d\[][mK]"))
@@ -146,7 +168,7 @@ def _private_keys(text: str) -> Iterator[Span]:
 def _named(text: str, eager: bool) -> Iterator[Span]:
     """Values that only their place marks: an assignment, a flag, a header or a URL."""
     lower = text.encode("ascii", "replace").lower().decode()  # str.lower() may change the length
-    for kind, pattern in _named_patterns(text, lower):
+    for kind, pattern in _named_patterns(text, lower, eager):
         for match in _matches(pattern, lower):
             start, end = match.span(1)
             before = lower[max(match.start() - 20, 0) : match.start()]
@@ -160,13 +182,16 @@ def _named(text: str, eager: bool) -> Iterator[Span]:
                 yield start, start + len(value), kind
 
 
-def _named_patterns(text: str, lower: str) -> Iterator[tuple[str, str]]:
+def _named_patterns(text: str, lower: str, eager: bool) -> Iterator[tuple[str, str]]:
+    def named(name: str) -> bool:
+        return name in lower and (eager or _may_start(lower, name, _has_digits))
+
     groups = (("password", _PASSWORD_NAMES, _PASSWORD), ("secret", _KEY_NAMES, _KEY))
     for kind, names, value in groups:
         for name in names:
-            if name in lower:
+            if named(name):
                 yield kind, rf"{name}(?:{_ASSIGNED}|(?<=-{name}) [\"']?|(?<=<{name})>){value}"
-    if "_KEY" in text:
+    if "_KEY" in text and named(_ENVIRONMENT_KEY):
         yield "secret", rf"{_ENVIRONMENT_KEY}{_ASSIGNED}(?:base64:)?{_KEY}"
     if "aws_secret_access_key " in lower:
         yield "secret", f"aws_secret_access_key {_KEY}"
@@ -177,13 +202,13 @@ def _named_patterns(text: str, lower: str) -> Iterator[tuple[str, str]]:
             "password",
             rf"""mysql(?:dump|admin)?(?: [^\s|;]{{1,100}}){{0,10}}? -p["']?{_PASSWORD}""",
         )
-    if "bearer " in lower:
+    if named("bearer "):
         yield "secret", f"bearer {_KEY}"
-    if "authorization" in lower:
+    if named("authorization"):
         yield "secret", f"authorization{_ASSIGNED}(?:basic|token) {_KEY}"
     if "sig=" in lower and "sv=" in lower:  # an Azure shared access signature
         yield "secret", f"sig=(?<=[?&]sig=){_KEY}"
-    if "://" in lower and "@" in lower:
+    if _may_start(lower, "://", lambda words: "@" in words[0]):
         yield "password", r"""://[^\s:/@"']{0,100}:([^\s/?"',]{1,200})@"""
     if "curl " in lower and (" -u " in lower or " --user " in lower):
         yield "password", rf""" -(?:u|-user) ["']?[^\s:]{{1,100}}:{_PASSWORD}"""
