@@ -49,6 +49,9 @@ def check(scope: Scope, disk: Disk, difference: Difference) -> None:
         )
     root = scope.base.resolve()
     places = {change.path for change in (*difference.entries, *difference.records)}
+    for folder in {scope.vendor, *(path.parent for path in places)}:
+        if blocker := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+            raise HookpmError(f"{blocker} is a file, where a folder is needed.", "Move it away.")
     places |= {scope.vendor} if difference.writes or difference.removals else set()
     for path in sorted(places):
         if scope.kind == "repository" and not _in_work_tree(path.resolve(), root):
@@ -59,9 +62,8 @@ def check(scope: Scope, disk: Disk, difference: Difference) -> None:
     for folder in {change.path.parent for change in difference.changes}:
         existing = next(path for path in (folder, *folder.parents) if path.exists())
         if not os.access(existing, os.W_OK):
-            raise HookpmError(
-                f"{existing} is read-only.", "Make it writable, then run the command again."
-            )
+            remedy = "Use sudo" if scope.kind == "policy" else "Make it writable"
+            raise HookpmError(f"{existing} is read-only.", f"{remedy}, and run the command again.")
 
 
 def write(scope: Scope, disk: Disk, difference: Difference) -> None:

@@ -43,6 +43,11 @@ def test_a_lock_without_its_manifest_is_not_emptied(lab):
     assert "Restore it" in refused(lab, "install", "guard-dangerous")
 
 
+def test_a_file_in_the_place_of_a_folder(lab):
+    write(lab.repo, {".github": ""})
+    assert ".github is a file" in refused(lab, "install", "guard-dangerous")
+
+
 def test_unknown_names(lab):
     assert "Did you mean 'guard-dangerous'" in refused(lab, "install", "gaurd-dangerous")
     assert "there is 1." in refused(lab, "install", "guard-dangerous@99")

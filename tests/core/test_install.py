@@ -103,6 +103,13 @@ def test_r6_r27_a_worktree_has_the_hooks_whatever_is_ignored(lab):
     assert ids(lab) == [["a:main"]]
 
 
+def test_r6_install_warns_when_git_ignores_the_hooks(lab):
+    write(lab.repo, {".gitignore": "hooks/\n", ".gemini/settings.json/not-a-file": ""})
+    assert (
+        "git ignores .github/hooks/hookpm.json" in lab.hookpm("install", "guard-dangerous").stderr
+    )
+
+
 def test_r5_r29_no_file_names_this_machine_or_the_time(lab):
     trees = []
     for name in ("one", "twö x"):

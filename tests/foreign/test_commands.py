@@ -165,9 +165,10 @@ def test_r4_powershell_spellings(run):
         "${PLUGIN_ROOT}/../other/run.sh",
         "$CLAUDE_PROJECT_DIR/tools/gone.sh",
         "~/.claude/hooks/gone.js",
+        "$(dirname $0)/run.sh",
     ],
 )
-@pytest.mark.parametrize("form", ["{}", 'true && bash "{}"'])
+@pytest.mark.parametrize("form", ["{}", 'true && bash "{}"', "xargs -r {}"])
 def test_r1_a_script_that_is_not_in_the_package_is_named(script, form):
     with pytest.raises(HookpmError, match=f"there/hooks.json: .* runs {re.escape(script)}, which"):
         hook(bash=form.format(script))

@@ -122,6 +122,11 @@ def _next_steps(proposal: Proposal) -> None:
         paths = [change.path for change in (*difference.records, *difference.entries)]
         paths += [scope.vendor] if difference.writes or difference.removals else []
         steps.append(f"Commit {', '.join(map(project.label, paths))}.")
+        if any(change.old is None for change in difference.entries):
+            from hookpm.operations import tracking
+
+            if ignored := tracking.ignored(scope.base, paths):
+                output.warn(f"git ignores {ignored[0]}, so clones will run without these hooks.")
     changed = {change.path for change in difference.entries}
     for host in map(hosts.get, proposal.manifest.hosts):
         if host.file(scope) in changed and proposal.steps:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -88,9 +89,14 @@ def label(scope: Scope, path: Path) -> str:
 
 def installed(scope: Scope, *, settle_conflicts: bool = False) -> Project:
     """Needs no network and no cache. With no manifest, the project is empty."""
-    paths = [scope.manifest, scope.lock, *(hosts.get(name).file(scope) for name in hosts.NAMES)]
-    files = {path: _read(path) for path in paths}
+    files = {path: _read(path) for path in (scope.manifest, scope.lock)}
     manifest = manifest_file.parse(files[scope.manifest] or b"", label(scope, scope.manifest))
+    for name in hosts.NAMES:
+        path = hosts.get(name).file(scope)
+        files[path] = None
+        # The file of a host that is off is read only to take hookpm's entries out of it.
+        with suppress(*(() if name in manifest.hosts else (OSError, HookpmError))):
+            files[path] = _read(path)
     lock: Lock = {}
     if (data := files[scope.lock]) is not None:
         sides = lock_file.sides(data) if settle_conflicts else [data]

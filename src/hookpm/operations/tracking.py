@@ -7,8 +7,6 @@ from pathlib import Path
 
 from hookpm import scopes
 from hookpm.model import Problem
-from hookpm.operations.lint import targets
-from hookpm.operations.machine import ThisMachine
 
 
 class _NoAnswer(Exception):
@@ -26,6 +24,14 @@ def problems(root: Path, used: Iterable[Path]) -> list[Problem]:
     except _NoAnswer as error:
         message = f"git could not tell which hook files are committed: {error}"
         return [Problem("warning", "unchecked", ".git", message, "See what `git status` says.")]
+
+
+def ignored(root: Path, paths: Collection[Path]) -> list[str]:
+    """Those of `paths` that `git add` would pass over."""
+    try:
+        return _untracked(root, paths, "--exclude-standard", "--ignored")
+    except _NoAnswer:
+        return []
 
 
 def _git(folder: Path, *args: str) -> str:
@@ -79,6 +85,9 @@ def _worktrees(root: Path) -> Iterator[Problem]:
     others = [folder for folder in (linked if is_main else [root]) if folder.is_dir()]
     if not others or not (main / ".git").is_dir():
         return
+    from hookpm.operations.lint import targets
+    from hookpm.operations.machine import ThisMachine
+
     read = ThisMachine(main).read
     files = [
         target.path

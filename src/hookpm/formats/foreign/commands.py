@@ -8,6 +8,7 @@ from hookpm.formats.foreign import places, programs, words
 from hookpm.formats.foreign.places import Places, Spelling
 from hookpm.formats.foreign.words import HOLE, Expansion, Word
 
+_OWN_FOLDER = re.compile(r"dirname\W+(0|BASH_SOURCE)\b")
 _OPTION = re.compile(r"[\w-]+=")
 _CHANGES_FOLDER = frozenset({"cd", "pushd", "set-location", "push-location"})
 _PATH_VARIABLE = re.compile(r"[A-Z]+_(PROJECT_DIR|PLUGIN_DATA)")
@@ -111,6 +112,10 @@ class _Rewriter:
         option = match[0] if (match := _OPTION.match(word.text)) else ""
         spelled = places.spelling(word.text[len(option) :], word)
         if spelled is None:
+            # In a hook's command $0 is the shell, so `$(dirname "$0")/a.py` leads nowhere.
+            script = starts or bool(call and word is call.script)
+            if script and any(_OWN_FOLDER.search(part.name) for part in word.expansions):
+                raise LookupError
             return None
         has_folder = spelled.base != "cwd" or "/" in spelled.path
         if starts and not has_folder and not spelled.is_script:

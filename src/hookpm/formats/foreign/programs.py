@@ -18,7 +18,9 @@ SCRIPT_EXTENSIONS = (*BY_EXTENSION, ".cmd", ".bat")
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _KEYWORDS = frozenset({"if", "then", "elif", "else", "while", "until", "do", "!"})
-_WRAPPERS = frozenset({"exec", "env", "nohup", "time", "timeout", "nice", "setsid"})
+_WRAPPERS = frozenset(
+    {"exec", "env", "nohup", "time", "timeout", "nice", "setsid", "sudo", "xargs"}
+)
 _WRAPPER_ARGUMENT = re.compile(r"-.*|[\d.]+[smh]?")
 _INTERPRETER = re.compile(
     r"(ba|z|da)?sh|source|\.|py(thon[\d.]*)?|node|bunx?|deno|tsx|ts-node|npx|uv|ruby|perl|php"
