@@ -26,12 +26,13 @@ def calls_for(step: Json, source: Dialect, event: Event, target: Dialect) -> lis
         return [event] if subject is None or target.matches(matcher, subject) else []
     tool = source.tools.get(event.tool)
     whole = translated(event, source, target)
-    if not tool or tool.operation != "patch":
-        names = {whole.tool, event.tool}
-        return [whole] if any(target.matches(matcher, name) for name in names) else []
-    if tool_for(target, "patch") and target.matches(matcher, whole.tool):
-        return [whole]
-    return [call for call in _split(event, tool, target) if target.matches(matcher, call.tool)]
+    # "All but Bash" must not find Bash under another name.
+    aliases = () if "(?!" in (matcher or "") else event.tool_names
+    named = any(target.matches(matcher, name) for name in (whole.tool, *aliases))
+    calls = [whole] if named else []
+    if not tool or tool.operation != "patch" or (named and tool_for(target, "patch")):
+        return calls
+    return [c for c in _split(event, tool, target) if target.matches(matcher, c.tool)] or calls
 
 
 def translated(event: Event, source: Dialect, target: Dialect) -> Event:

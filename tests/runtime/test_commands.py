@@ -105,3 +105,18 @@ def test_a_hook_on_its_own_host_gets_the_call_as_it_is(vendor, lab):
     vendor.send(call, "claude", "PreToolUse")
     assert seen(lab)["tool_name"] == "NotebookEdit"
     assert seen(lab)["tool_input"]["notebook_path"] == "/a.ipynb"
+
+
+@pytest.mark.parametrize(
+    ("host", "matcher", "call"),
+    [("codex", "apply_patch", {"edit": "a.py"}), ("gemini", "bash", {"command": "ls"})],
+)
+def test_a_pascal_case_matcher_may_name_a_tool_as_copilot_does(vendor, host, matcher, call):
+    vendor.step("a", bash="echo no >&2; exit 2", dialect="claude", matcher=matcher)
+    assert vendor.answer(host=host, **call) == deny("no")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_matcher_that_leaves_a_tool_out_does_so_under_every_name(vendor, host):
+    vendor.step("a", bash="echo no >&2; exit 2", dialect="claude", matcher="(?!Bash$).*")
+    assert not vendor.answer(host=host, command="ls")
