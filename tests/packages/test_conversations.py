@@ -94,3 +94,11 @@ def test_a_remote_caller_gets_only_its_own_chosen_fields(lab, package):
     assert answer.context == "The user's profile:\n  country: Norway"
     assert not start("sessionStart", remote=True, metadata={"userId": "u2"})
     assert "country: Peru" in start("sessionStart").context
+
+
+def test_a_remote_callers_unknown_failure_has_bounded_retries_too(package):
+    hints = package("failure-hints", retries=1)
+    failure = {"tool": "crm-book", "args": {}, "error": "ZX-17"}
+    assert not hints("postToolUseFailure", **failure)
+    first, second = (hints("postToolUseFailure", remote=True, **failure).context for _ in "12")
+    assert "1 of 1" in first and "Do not retry" in second

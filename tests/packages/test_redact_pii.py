@@ -81,6 +81,7 @@ def test_only_listed_fields_are_kept_and_they_are_masked_too(package):
     ("form", "value", "kind"),
     [
         ("SSN {}.", "123\u201345\u20136789", "ssn"),
+        ("my social is {}", "123456789", "ssn"),
         ("ssn: {}", "123.45.6789", "ssn"),
         ("\x1b[31m{}\x1b[0m", "123-45-6789", "ssn"),
         ("{}", "\uff11\uff12\uff13-45-6789", "ssn"),

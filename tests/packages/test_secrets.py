@@ -134,6 +134,11 @@ def test_an_edit_that_removes_a_token_passes(package):
     assert not package("guard-secrets")("preToolUse", tool="edit", args=edit)
 
 
+def test_setting_a_shell_option_sends_no_environment(package):
+    command = 'set -e; gh pr comment 7 --body "${NOTE//a/b}"'
+    assert not package("guard-secrets")("preToolUse", command=command)
+
+
 def test_an_argument_is_judged_by_its_name(package):
     answer = package("guard-secrets")("preToolUse", tool="db-open", args={"password": made(14)})
     assert answer.decision == "deny"

@@ -84,10 +84,13 @@ FOR_TOOL_ERRORS: list[dict[str, Any]] = [
         "hint": "Correct the arguments that the error names, using the tool's schema.",
     },
 ]
+# A business system words its errors in its own way, and its retries must end too.
+FOR_ANY_ERROR = {"hint": "Check the error against the arguments that you sent."}
 
 
 def failed(event: Event) -> Answer | None:
-    return _advise(event, event.error, FOR_ANY_TOOL + FOR_TOOL_ERRORS)
+    otherwise = [FOR_ANY_ERROR] if event.remote else []
+    return _advise(event, event.error, FOR_ANY_TOOL + FOR_TOOL_ERRORS + otherwise)
 
 
 def finished(event: Event) -> Answer | None:

@@ -60,7 +60,8 @@ def _data_file(data: str) -> str:
 
 def _printed_by(command: Command) -> list[str]:
     operands = Options(command.args).operands
-    if command.name in ("env", "printenv", "set", "export") and not operands:
+    lists = command.name in ("env", "printenv", "export") and not operands
+    if lists or (command.name == "set" and not command.args):
         return [ENVIRONMENT]
     return (
         [command.path(word) for word in operands]

@@ -134,6 +134,10 @@ def _is_long(words: list[str]) -> bool:
     return len(words[0]) >= 20
 
 
+def _assigns(words: list[str]) -> bool:
+    return any("=" in word or ":" in word for word in words)
+
+
 def _has_digits(words: list[str]) -> bool:
     return any(len(word) >= 8 and not _DIGITS.isdisjoint(word) for word in words)
 
@@ -184,7 +188,9 @@ def _named(text: str, eager: bool) -> Iterator[Span]:
 
 def _named_patterns(text: str, lower: str, eager: bool) -> Iterator[tuple[str, str]]:
     def named(name: str) -> bool:
-        return name in lower and (eager or _may_start(lower, name, _has_digits))
+        if eager and (f"-{name}" in lower or f"<{name}" in lower):  # a flag or a tag
+            return True
+        return _may_start(lower, name, _assigns if eager else _has_digits)
 
     groups = (("password", _PASSWORD_NAMES, _PASSWORD), ("secret", _KEY_NAMES, _KEY))
     for kind, names, value in groups:
@@ -202,7 +208,7 @@ def _named_patterns(text: str, lower: str, eager: bool) -> Iterator[tuple[str, s
             "password",
             rf"""mysql(?:dump|admin)?(?: [^\s|;]{{1,100}}){{0,10}}? -p["']?{_PASSWORD}""",
         )
-    if named("bearer "):
+    if "bearer " in lower and (eager or named("bearer ")):
         yield "secret", f"bearer {_KEY}"
     if named("authorization"):
         yield "secret", f"authorization{_ASSIGNED}(?:basic|token) {_KEY}"

@@ -74,7 +74,9 @@ def _ssns(text: str) -> Iterator[Range]:
     pattern = _start("[0-8]") + rf"\d\d([- .]?)(?!00)\d\d\1(?!0000)\d{{4}}{_END}"
     for match in re.finditer(pattern, text, re.ASCII):
         # Without hyphens, nine digits are far more often something else.
-        marked = match[1] == "-" or _labelled(text, match.start(), "ssn|social.?security")
+        marked = match[1] == "-" or _labelled(
+            text, match.start(), r"ssn|social.?security|\bsocial (?:is|no|number|#)"
+        )
         if marked and match[0][:3] not in ("000", "666"):
             yield match.span()
 
