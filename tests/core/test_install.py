@@ -141,6 +141,32 @@ def test_a_batch_file_gets_crlf_unless_bash_runs_it_too(lab):
     assert (lab.repo / ".github/hookpm/a/y.cmd").read_bytes() == b": << 'END'\n"
 
 
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("./say.sh", "package"),
+        ("bash say.sh && true", "package"),
+        ("$PLUGIN_ROOT/say.sh", "package"),
+        ("cd ${CLAUDE_PLUGIN_ROOT} && sh ./say.sh", "package"),
+        ("cat < $PLUGIN_ROOT/say.sh | sh", "package"),
+        ("sh scripts/say.sh", "project"),
+        ("cd scripts && sh say.sh", "project"),
+    ],
+)
+def test_r1_r2_r4_r37_a_script_is_found_however_it_is_named(lab, command, said):
+    lab.repo = write(lab.new_repo("my répo"), {"scripts/say.sh": "echo project"})
+    hook = f'[[hooks]]\nid = "h"\nevent = "preToolUse"\nbash = "{command}"'
+    about = '[package]\nname = "a"\nversion = "1"\n'
+    lab.install_local("a", {"hook.toml": about + hook, "say.sh": "echo package"})
+    assert lab.run("bash", "-c", hooks(lab)["preToolUse"][0]["bash"]).stdout == f"{said}\n"
+
+
+def test_r1_a_missing_script_stops_the_install(lab):
+    write(lab.repo / "a", {"hook.toml": shell_package("a")["hook.toml"]})
+    assert "run.sh does not exist" in lab.hookpm("install", "./a", "-y", code=1).stderr
+    assert not (lab.repo / ".github").exists()
+
+
 def test_r20_a_package_with_nothing_to_run_is_an_error(lab):
     write(lab.repo, {"empty/hook.toml": '[package]\nname = "e"\nversion = "1"', "none/a.txt": ""})
     before = snapshot(lab.repo)

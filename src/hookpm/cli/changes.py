@@ -65,6 +65,8 @@ def _review(proposal: Proposal, *, dry_run: bool, yes: bool, err: bool) -> None:
         if not dry_run:  # which ends with the diff of every file
             _show_code(review, err)
         _show_facts(review, err)
+    for review in found:
+        review.check_runnable()
     names = [review.release.name for review in found if review.needs_consent]
     if dry_run or yes or not names:
         return

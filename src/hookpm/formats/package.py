@@ -1,11 +1,16 @@
 """Read a package's files, whichever layout they have."""
 
+import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from hookpm.errors import HookpmError
 from hookpm.formats import hook_toml
 from hookpm.formats.foreign import layouts
-from hookpm.model import Package, Tree
+from hookpm.model import Hook, Package, Tree
+
+# The usual form, which needs no parsing.
+_ANCHORED = re.compile(r'(bash|sh|python3?|node|&) "\$\{PLUGIN_ROOT\}/[\w./-]+"')
 
 
 class NoHooks(HookpmError):
@@ -16,10 +21,12 @@ def is_package(paths: Collection[str]) -> bool:
     return hook_toml.FILE in paths or layouts.reader_of(paths) is not None
 
 
-def read_package(tree: Tree, name: str, origin: str) -> Package:
+def read_package(tree: Tree, name: str, origin: str, *, as_written: bool = False) -> Package:
     """`name` serves where the files state none; `origin` is what errors call the folder."""
     if hook_toml.FILE in tree:
-        return hook_toml.read(tree, origin)
+        package = hook_toml.read(tree, origin)
+        hooks = (hook if as_written else _anchored(hook, tree) for hook in package.hooks)
+        return replace(package, hooks=tuple(hooks))
     declared = layouts.describe(tree, origin)
     if declared is None:
         raise NoHooks(
@@ -36,3 +43,14 @@ def read_package(tree: Tree, name: str, origin: str) -> Package:
             "hookpm installs only hooks; use the agent's own installer for the rest.",
         )
     return package
+
+
+def _anchored(hook: Hook, tree: Tree) -> Hook:
+    def mend(command: str | None, powershell: bool) -> str | None:
+        if command is None or _ANCHORED.fullmatch(command):
+            return command
+        from hookpm.formats.anchoring import anchor
+
+        return anchor(command, tree, powershell=powershell)
+
+    return replace(hook, bash=mend(hook.bash, False), powershell=mend(hook.powershell, True))

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hookpm.errors import HookpmError
 from hookpm.model import BUILTIN, File, Package, Problem, Release, Tree
 from hookpm.operations.supply import Loaded
 from hookpm.operations.sync import Proposal
@@ -27,6 +28,12 @@ class Review:
     def needs_consent(self) -> bool:
         same_code = self.previous is not None and self.previous.sha256 == self.release.sha256
         return self.release.source.registry != BUILTIN and not same_code
+
+    def check_runnable(self) -> None:
+        """No yes can make a missing script fire, and before a tool it would deny every call."""
+        for problem in self.problems:
+            if (problem.severity, problem.code) == ("error", "missing-script"):
+                raise HookpmError(f"{problem.file}: {problem.message}", problem.remedy)
 
 
 def reviews(proposal: Proposal) -> list[Review]:

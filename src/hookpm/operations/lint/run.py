@@ -207,7 +207,7 @@ class Linter:
             if declared and not is_installed:  # its author wants to know what hosts make of it
                 for source in (source for source in declared.sources if source.inline is None):
                     self._file(Target(folder / source.file, Setting(None, None, folder)), mends)
-            package = read_package(tree, folder.name, origin)
+            package = read_package(tree, folder.name, origin, as_written=True)
             if cases.FILE in tree and not is_installed:
                 cases.read(tree, package, origin)
         except HookpmError as error:
