@@ -10,7 +10,7 @@ from typing import Any
 
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats.hook_toml import value_problem
-from hookpm.model import STAGES, Hook, Manifest, Package, Requirement, Step
+from hookpm.model import STAGES, Hook, Manifest, Package, Release, Requirement, Step
 from hookpm_runtime.names import EVENTS
 
 Graph = Mapping[str, Collection[str]]  # package: the packages that run before it
@@ -24,7 +24,7 @@ def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:
         entry = manifest.hooks.get(name) or Requirement(name)
         _check_disabled_ids(entry, package)
         values = config(entry, package)
-        needs = tuple(sorted(_reachable(package.dependencies, packages)))
+        needs = tuple(sorted(reachable(package.dependencies, packages)))
         found += [
             Step(name, hook, values, _variables(package, hook, values), needs)
             for hook in package.hooks
@@ -38,7 +38,7 @@ def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:
 def enabled(manifest: Manifest, packages: Mapping[str, Package]) -> set[str]:
     """A dependency is on while something that is on needs it."""
     off = {name for name, entry in manifest.hooks.items() if not entry.enabled}
-    return _reachable(manifest.hooks, packages, off)
+    return reachable(manifest.hooks, packages, off)
 
 
 def config(entry: Requirement, package: Package) -> dict[str, Any]:
@@ -87,16 +87,17 @@ def _variables(package: Package, hook: Hook, values: Mapping[str, Any]) -> dict[
     return variables
 
 
-def _reachable(
-    start: Iterable[str], packages: Mapping[str, Package], skip: Collection[str] = ()
+def reachable(
+    start: Iterable[str], packages: Mapping[str, Package | Release], skip: Collection[str] = ()
 ) -> set[str]:
+    """Those of `start` that are there, and all that they depend on."""
     seen: set[str] = set()
     pending = list(start)
     while pending:
         name = pending.pop()
         if name in packages and name not in seen and name not in skip:
             seen.add(name)
-            pending += packages[name].dependencies
+            pending += packages[name].dependencies or ()
     return seen
 
 

@@ -354,3 +354,35 @@ def test_no_file_crashes_lint_and_fixing_twice_changes_nothing(lab, lint):
         once = (lab.repo / file).read_bytes()
         lint({}, path=file, fix=True)
         assert (lab.repo / file).read_bytes() == once, text
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["echo it's", 'echo "a', "echo 'a\\'b'", 'echo "it\'s" \\"', "true # it's", "echo $'\\''"],
+)
+def test_an_open_quote_is_an_error_where_bash_says_so(lab, lint, command):
+    refused = lab.run("bash", "-n", "-c", command, code=None).returncode
+    assert codes(lint({FILE: flat(bash=command)})) == ["error shell-syntax"] * bool(refused)
+
+
+@pytest.mark.parametrize(
+    ("event", "answer"),
+    [
+        ("preToolUse", {"hookSpecificOutput": {"permissionDecision": "deny"}}),
+        ("PreToolUse", {"hookSpecificOutput": {"permissionDecision": "deny"}}),
+        ("preToolUse", {"permissionDecision": "block"}),
+        (
+            "preToolUse",
+            {"permissionDecision": "deny", "hookSpecificOutput": {"permissionDecision": "deny"}},
+        ),
+    ],
+)
+def test_a_refusal_is_flagged_where_the_real_copilot_does_not_hear_it(lab, lint, event, answer):
+    found = lint({FILE: flat(event, bash="bash a.sh"), "a.sh": f"echo '{json.dumps(answer)}'"})
+    copilot.drive(lab, copilot.shell("touch ran"))
+    assert codes(found) == ["warning wrong-answer"] * (lab.repo / "ran").exists()
+
+
+def test_a_variable_that_is_not_set_is_not_also_told_to_be_quoted(lint):
+    found = lint({FILE: flat(bash="cat ${workspaceFolder}/a")})
+    assert codes(found) == ["warning unset-variable"]

@@ -154,3 +154,41 @@ def test_the_built_in_packages_together_have_no_conflict_on_any_host(lab):
     for host in hosts:
         report = lab.json("order", "--check", "--host", host)
         assert "guard-dangerous" in {hook["package"] for hook in report["hooks"]}
+
+
+REWRITES = "modifiedArgs"
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("bash a.sh", {"a.sh": '. "$(dirname "$0")/lib/x.sh"', "lib/x.sh": REWRITES}),
+        ("bash s/a.sh", {"s/a.sh": "source $HERE/../x.sh", "x.sh": REWRITES}),
+        ("bash s/a.sh", {"s/a.sh": "python3 s/x.py", "s/x.py": REWRITES}),
+        ("node a.js", {"a.js": 'require("./lib/out")', "lib/out.js": REWRITES}),
+        ("python3 s/a.py", {"s/a.py": "import os, helper", "s/helper.py": REWRITES}),
+        ("python3 a.py", {"a.py": "from lib import (\n  x,\n)", "lib/x.py": REWRITES}),
+        ("cd s && ./a", {"s/a": REWRITES}),
+        ('bash -c "$CLAUDE_PROJECT_DIR/a.sh now"', {"a.sh": REWRITES}),
+        ("bash -lc 'sh a.sh'", {"a.sh": REWRITES}),
+    ],
+)
+def test_a_rewrite_is_found_wherever_the_command_leads(lab, codes, command, files):
+    write(lab.repo, files)
+    assert codes(entry(says(DENY)), entry(command)) == ["rewrite-after-guard"]
+    write(lab.repo, {name: "" for name, text in files.items() if text == REWRITES})
+    assert codes(entry(says(DENY)), entry(command)) == []
+
+
+def test_the_script_of_an_exec_entry_may_have_a_space(lab, codes):
+    write(lab.repo, {"a b.sh": says({"permissionDecision": "allow"})})
+    assert codes({"exec": "bash", "args": ["a b.sh"]}) == ["auto-approve"]
+
+
+def test_outside_git_a_conflict_is_accepted_in_the_users_manifest(lab):
+    allow = hook_file(entry(says({"permissionDecision": "allow"})))
+    folder = write(lab.root / "plain", {".github/hooks/a.json": allow})
+    (problem,) = (p for p in lab.json("doctor", cwd=folder)["problems"] if "approve" in p["code"])
+    file, line = problem["remedy"].split(" ~/")[1].split(": ")
+    write(lab.home, {file: line})
+    lab.hookpm("order", "--check", cwd=folder)

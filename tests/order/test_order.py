@@ -214,3 +214,8 @@ def test_the_corpus_is_read_without_a_crash(lab, monkeypatch, host, folder, plac
         write(lab.repo, {place: path.read_bytes()})
         listed += len(report(lab.repo, host).hooks)
     assert listed
+
+
+def test_a_misspelt_tool_gets_a_note(lab):
+    assert "Did you mean 'bash'?" in lab.hookpm("order", "--tool", "bsh").stdout
+    assert lab.json("order", "--tool", "shell")["notes"] == []

@@ -243,3 +243,46 @@ def test_policy_hooks_cannot_come_from_a_folder_that_a_user_can_change(lab, etc)
     refusal = etc.hookpm("install", "--policy", folder, "--yes", code=1).stderr
     assert f"Policy hooks cannot come from {folder}" in refusal
     assert not (etc.folder / "github-copilot").exists()
+
+
+@pytest.mark.parametrize("answer", ["rewrite(args={})", "Answer(context='x', args={})"])
+def test_a_handlers_rewrite_is_found_in_the_modules_that_it_imports(lab, guarded, answer):
+    files = {
+        "hook.toml": '[package]\nname = "a"\nversion = "1"\n'
+        '[[hooks]]\nid = "h"\nevent = "preToolUse"\nhandler = "a:check"\n',
+        "a/__init__.py": "from .inner import check",
+        "a/inner.py": f"def check(event):\n    return {answer}",
+    }
+    folder = write(lab.repo / "tools/a", files)
+    assert POLICY_FILE in guarded.hookpm("install", folder, "--yes", code=1).stderr
+
+
+@pytest.mark.parametrize("before", ["nothing", "a range", "a table"])
+def test_the_refusal_of_a_rewrite_says_exactly_what_accepts_it(lab, guarded, before):
+    url = lab.push("hooks", shell_package("swap", hook='stage = "rewrite"'), "v1.0.0")
+    lab.hookpm("registry", "add", "team", "--git", url)
+    manifest = lab.repo / "hookpm.toml"
+    start = manifest.read_text().replace("[hooks]\n", "") + "[hooks]\n"
+    old = {
+        "nothing": "",
+        "a range": 'swap = "1.0.0"\n',
+        "a table": "[hooks.swap]\nregistry = 'team'\n",
+    }
+    manifest.write_text(start + old[before])
+    install = ("install", "--yes", *(["swap"] if before == "nothing" else []))
+
+    lines = guarded.hookpm(*install, code=1).stderr.partition("again:\n")[2]
+
+    manifest.write_text(start + (old[before] if before == "a table" else "") + lines)
+    guarded.hookpm(*install)
+    guarded.hookpm("order", "--check")
+
+
+def test_a_faulty_pascal_case_policy_entry_fails_alone(lab, etc):
+    entries = entry("true", timeoutSec="5"), entry("true")
+    etc.write({"github-copilot/policy.d/a.json": hook_file(*entries, event="PreToolUse")})
+    for command in (["lint"], ["lint", "/etc/github-copilot/policy.d/a.json"], ["doctor"]):
+        (problem,) = json.loads(etc.hookpm(*command, "--json", code=1).stdout)["problems"]
+        assert "this hook fails and refuses the event" in problem["message"]
+    hooks = json.loads(etc.hookpm("order", "--json").stdout)["hooks"]
+    assert [hook["runs"] for hook in hooks] == [False, True]

@@ -113,3 +113,7 @@ def test_short_forms_under_a_policy_files_pascal_case_event_fail_as_on_copilot(l
     shown = etc.hookpm("run", "preToolUse", "--command", "true").stdout
 
     assert ("Denied" in seen.texts("tool")[0]) == ("Outcome: denied" in shown) == denied
+
+
+def test_a_tool_call_for_an_event_without_one_is_refused(lab):
+    assert "--command" in lab.hookpm("run", "sessionStart", "--command", "x", code=1).stderr

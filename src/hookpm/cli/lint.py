@@ -13,13 +13,11 @@ from hookpm.model import Problem
 Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def summary(problems: Sequence[Problem]) -> str:
     found = Counter(problem.severity for problem in problems)
-    parts = [count(found[kind], kind) for kind in ("error", "warning", "note") if found[kind]]
+    parts = [
+        output.count(found[kind], kind) for kind in ("error", "warning", "note") if found[kind]
+    ]
     return ", ".join(parts) or "No problems"
 
 

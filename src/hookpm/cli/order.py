@@ -143,7 +143,7 @@ def _show_findings(result: "Report") -> None:
         output.say(f"\n{state} on {conflict.hook.event}: {conflict.code}", colour, bold=True)
         wrapped(conflict.message, 2)
         if not conflict.accepted:
-            how, _, line = acceptance(conflict, result.may_accept).partition("\n")
+            how, line = acceptance(conflict, result)
             wrapped(f"{conflict.remedy} {how}", 2, "cyan")
             if line:
                 output.say(f"    {line}")

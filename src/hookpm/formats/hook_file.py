@@ -114,6 +114,8 @@ class Syntax:
     tolerates: frozenset[str] = frozenset()  # codes of faults that the host reads past
     one_bad_entry_voids_file: bool = False
     lists_needed: Collection[str] = ()  # events that void the file unless they hold a list
+    # Why an entry that the host loads then fails; the message says what follows from that.
+    check_start: Callable[[Entry], Fault | None] = lambda entry: None
 
     @functools.cached_property
     def rank(self) -> dict[str, int]:
@@ -277,6 +279,10 @@ def _read_event(result: HookFile, spelled: str, items: Any) -> None:
             fault = syntax.check_entry(entry) if isinstance(raw, dict) else _NOT_AN_OBJECT
             if fault:
                 entry = entry._replace(dropped=result._drop_at(fault, where))
+            elif fault := syntax.check_start(entry):
+                code, message, remedy, _ = fault
+                line = result.line(where)
+                result.problems.append(Problem("error", code, result.file, message, remedy, line))
         result.entries.append(entry)
 
 

@@ -106,18 +106,18 @@ def edits(entries: Sequence[Requirement], manifest: Manifest, lock: Lock) -> Edi
                 entry = replace(entry, version=compatible_range(release.version))
             if release.source.registry != BUILTIN:
                 entry = replace(entry, registry=release.source.registry)
-            fields = _fields(entry)
+            fields = source_fields(entry)
             table = {key: value for key, value in fields.items() if value}
             changes["hooks", entry.name] = table if set(table) - {"version"} else entry.version
         else:
-            before = _fields(current)
-            for key, value in _fields(entry).items():
+            before = source_fields(current)
+            for key, value in source_fields(entry).items():
                 if value != before[key]:
                     changes["hooks", entry.name, key] = value
     return changes
 
 
-def _fields(entry: Requirement) -> dict[str, str | None]:
+def source_fields(entry: Requirement) -> dict[str, str | None]:
     version = None if entry.version == "*" else entry.version
     return {"version": version, **{key: getattr(entry, key) for key in _SOURCE_KEYS}}
 

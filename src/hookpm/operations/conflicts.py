@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from hookpm.formats.matchers import PLAIN_NAMES
-from hookpm.operations import conduct
-from hookpm.operations.conduct import Conduct
+from hookpm.operations.conduct import Conduct, conduct_of
 from hookpm.operations.discovery import Found, Survey
 from hookpm_runtime.names import TOOL_EVENTS
 
 POLICY_REWRITE = "policy-rewrite"
+MAX_NAMES = 200  # out of other hooks' matchers, on which each regex is tried
 _APPROVING = ("preToolUse", "permissionRequest")
 _ANYTHING = frozenset({""})  # what the hooks of an event without tools have in common
 
@@ -40,7 +40,7 @@ class Tools:
         mcp = f"{dialect.mcp_prefix}server{dialect.mcp_separator}tool"
         self.known = (*dialect.tools, mcp, "other")
         named = (name for hook in hooks for name in _examples(_pattern(hook)))
-        self.all = tuple(dict.fromkeys((*self.known, *named)))
+        self.named = tuple(dict.fromkeys(named))[:MAX_NAMES]
         self._selected: dict[tuple[object, ...], frozenset[str]] = {}
 
     def of(self, hook: Found) -> frozenset[str]:
@@ -51,7 +51,7 @@ class Tools:
         key = (entry.spelled, entry.matcher, hook.matcher, hook.step.get("dialect"))
         if key not in self._selected:
             plain = pattern and PLAIN_NAMES.fullmatch(pattern)
-            names = (*self.known, *_examples(pattern)) if plain else self.all
+            names = (*self.known, *_examples(pattern), *(() if plain else self.named))
             self._selected[key] = frozenset(n for n in names if self.survey.fires(hook, n))
         return self._selected[key]
 
@@ -94,31 +94,6 @@ def _examples(pattern: str | None) -> list[str]:
         options = [text[: group.start()] + o + text[group.end() :] for o in group[1].split("|")]
     names = (re.sub(r"[^\w-]", "", name) for option in options[:64] for name in option.split("|"))
     return [name for name in names if name]
-
-
-def conduct_of(survey: Survey, hook: Found) -> Conduct:
-    machine, source, entry = survey.machine, hook.registered.source, hook.registered.entry
-    stage, read = hook.step.get("stage", ""), machine.read
-    if "handler" in hook.step and hook.folder:
-        return conduct.of_handler(hook.event, stage, hook.command, hook.folder, read)
-    if "url" in hook.step or entry.type != "command":
-        return Conduct(stage == "rewrite", stage == "guard", identity=(hook.command,))
-    bases = {
-        "package": hook.folder,
-        "hook file": source.path.parent,
-        "project": machine.root,
-        "cwd": machine.root if hook.step else survey.rules.folder(machine, hook.registered),
-        "machine": machine.home,
-    }
-    return conduct.of_command(
-        hook.event,
-        stage,
-        hook.command,
-        bases,
-        read,
-        claude=survey.rules.parallel or bool(hook.step.get("translate")),
-        rewrite_pattern=survey.rules.rewrite_pattern,
-    )
 
 
 def find(survey: Survey) -> list[Conflict]:
@@ -205,6 +180,8 @@ def _duplicates(survey: Survey, tools: Tools, hooks: dict[Found, Conduct]) -> It
                 remedy = "Remove one of the two."
                 if hook.id and "user" in (hook.scope, first.scope):
                     remedy = f"Keep one copy, as with `hookpm uninstall --user {hook.package}`."
+                elif first.scope == "policy" != hook.scope:
+                    remedy = "Remove yours, unless machines without this policy need it."
                 yield Conflict("duplicate", hook, first, message, remedy)
             earlier.add(hook)
 

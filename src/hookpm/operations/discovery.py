@@ -1,6 +1,7 @@
 """Every hook that a host would find from a folder, in running order."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -97,7 +98,7 @@ class Survey:
         entry, source = registered.entry, registered.source
         command = (
             entry.text({"http": "url"}.get(entry.type, "prompt"))
-            or " ".join(entry.argv)
+            or shlex.join(entry.argv)
             or self.rules.command(self.machine, entry)
             or ""
         )
@@ -202,8 +203,9 @@ class _Installed:
 def _valid(step: object) -> bool:
     if not isinstance(step, dict) or not isinstance(step.get("timeout"), int | float):
         return False
-    tools = step.get("tools", [])
-    texts = [step.get("id"), step.get("event"), *(tools if isinstance(tools, list) else [None])]
+    texts = [step.get("id"), step.get("event")]
+    for names in (step.get("tools", []), step.get("needs", [])):
+        texts += names if isinstance(names, list) else [None]
     texts += (step.get(key, "") for key in ("matcher", "handler", "url", "bash", "powershell"))
     known = step.get("dialect", "copilot") in ("copilot", "claude")
     return known and all(isinstance(text, str) for text in texts)

@@ -72,10 +72,13 @@ def _verified(machine: ThisMachine) -> tuple[list[project.Project], list[Problem
             installed = project.installed(scope)
             problems += verify.check(installed)
             projects.append(installed)
-        except (HookpmError, OSError) as error:  # doctor goes on where other commands stop
-            hint = error.hint if isinstance(error, HookpmError) else "Check its permissions."
+        except HookpmError as error:  # doctor goes on where other commands stop
             file = machine.label(scope.manifest)
-            problems.append(Problem("error", "bad-project", file, str(error), hint))
+            problems.append(Problem("error", "bad-project", file, error.message, error.hint))
+        except OSError as error:
+            file = machine.label(Path(error.filename or scope.manifest))
+            hint = "Check its permissions, and those of its folders."
+            problems.append(Problem("error", "bad-project", file, f"{error.strerror}.", hint))
     return projects, problems
 
 

@@ -1,13 +1,14 @@
 """Make the lock that a manifest calls for, moving as little as possible."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hookpm.formats.versions import satisfies
 from hookpm.model import BUILTIN, Lock, Manifest, Release, Requirement
 from hookpm.operations import policy
+from hookpm.order import reachable
 
 if TYPE_CHECKING:
     from hookpm.operations.supply import Supply
@@ -60,7 +61,7 @@ def choose(
     from hookpm import resolver
 
     moving = supply.previous.keys() - staying.keys()
-    kept = (below(moving, supply.previous) & staying.keys()) - supply.manifest.hooks.keys()
+    kept = (reachable(moving, supply.previous) & staying.keys()) - supply.manifest.hooks.keys()
     supply.prefetch({name: text for name, text in wanted.items() if name not in staying})
     choice = replace(rules(supply), fixed=frozenset(staying.keys() - kept), kept=frozenset(kept))
     return resolver.resolve(wanted, supply, choice)
@@ -72,17 +73,6 @@ def rules(supply: "Supply") -> "Rules":
     cooldown = supply.manifest.cooldown
     newest = time.time() - cooldown if cooldown else None
     return Rules(supply.locked, banned=policy.ban_reason(supply.project.scope), newest=newest)
-
-
-def below(names: Iterable[str], lock: Lock) -> set[str]:
-    found: set[str] = set()
-    pending = list(names)
-    while pending:
-        release = lock.get(pending.pop())
-        fresh = set(release.dependencies or ()) - found if release else set()
-        found |= fresh
-        pending += fresh
-    return found
 
 
 def _fits(release: Release, entry: Requirement | None, manifest: Manifest) -> bool:

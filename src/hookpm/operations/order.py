@@ -56,6 +56,9 @@ def report(
     problems = list(_empty_files(survey))
     may_accept = _settle(survey, found, problems)
     notes = rules.notes(survey.machine, [hook.registered for hook in hooks])
+    if tool and not (tool in KINDS or names[0] in rules.dialect.tools):
+        near = did_you_mean(tool, [*rules.dialect.tools, *KINDS], "")
+        notes.append(f"{rules.dialect.title} has no tool '{tool}' of its own. {near}".strip())
     return Report(survey, hooks, found, may_accept, problems, notes)
 
 
@@ -65,15 +68,14 @@ def problems(cwd: Path, host: str = "copilot") -> list[Problem]:
     found = [problem for problem in result.problems if problem.code.startswith("policy-")]
     for hook in result.hooks:
         if (skip := hook.skipped) and skip.code in _FINDINGS:
-            what = (
-                hook.name if skip.fails or skip.code in ("other-platform", "url") else "Its hooks"
-            )
+            what = "This hook" if (alone := skip.code in ("other-platform", "url")) else "Its hooks"
             denies = skip.fails and hook.event == "preToolUse"
             message = f"{what} will not run. {skip.reason}"
-            problem = Problem("warning", skip.code, hook.file, message, skip.remedy)
+            line = hook.line if alone else None
+            problem = Problem("warning", skip.code, hook.file, message, skip.remedy, line)
             found.append(replace(problem, severity="error") if denies else problem)
     for conflict in (conflict for conflict in result.conflicts if not conflict.accepted):
-        remedy = " ".join([conflict.remedy, *acceptance(conflict, result.may_accept).splitlines()])
+        remedy = " ".join([conflict.remedy, *acceptance(conflict, result)]).strip()
         hook, grave = conflict.hook, conflict.code == conflicts.POLICY_REWRITE
         found.append(
             Problem(
@@ -88,18 +90,16 @@ def problems(cwd: Path, host: str = "copilot") -> list[Problem]:
     return list(dict.fromkeys(found))
 
 
-def acceptance(conflict: Conflict, may_accept: bool) -> str:
-    """How to say that a conflict is meant."""
-    if not may_accept:
-        return ""
-    if conflict.code == conflicts.POLICY_REWRITE and conflict.hook.id:
-        where, line = f"under [hooks.{conflict.hook.package}] in", "accept-policy-conflict = true"
-    else:
-        where, line = "at the top of", f"accept-conflicts = [{json.dumps(conflict.id)}]"
+def acceptance(conflict: Conflict, result: Report) -> tuple[str, str]:
+    """How to say that a conflict is meant, and the line to write. Empty if that is forbidden."""
+    if not result.may_accept:
+        return "", ""
     kind = conflict.hook.scope
     scope = scopes.policy() if kind == "policy" else scopes.user()
-    owner = "hookpm.toml" if kind == "repository" else label(scope, scope.manifest)
-    return f"If it is meant, write {where} {owner}:\n{line}"
+    in_git = kind == "repository" and scopes.git_root(result.survey.machine.root)
+    file = "hookpm.toml" if in_git else label(scope, scope.manifest)
+    line = f"accept-conflicts = [{json.dumps(conflict.id, ensure_ascii=False)}]"
+    return f"If it is meant, add it to this list at the top of {file}:", line
 
 
 def event_named(survey: Survey, typed: str) -> str:

@@ -20,6 +20,7 @@ from hookpm.hosts import rules as host_rules
 from hookpm.model import BUILTIN, RUNTIME, Lock, Manifest, Scope, Step, Tree
 from hookpm.operations.machine import ThisMachine
 from hookpm.operations.project import label, read_lock, read_manifest
+from hookpm.order import reachable
 
 _REMOTE = re.compile(r"(?!file:)[a-z+]+://|[^/\\]{2,}:(?!//)", re.IGNORECASE)
 
@@ -39,6 +40,9 @@ def read() -> Policy:
     except PermissionError:
         hint = "Ask your administrator to make it readable by everyone."
         raise HookpmError(f"The rules in {path} cannot be read.", hint) from None
+    except HookpmError as error:
+        hint = f"{error.hint} Only an administrator can change that file."
+        raise HookpmError(error.message, hint) from None
 
 
 def ban_reason(scope: Scope) -> Callable[[str, str], str]:
@@ -77,7 +81,7 @@ def check(
                 new, old = policy_hooks.breaches(rules, host, scope, manifest, lock, steps, trees)
                 found, carried = found + new, carried + old
     if found:
-        old_manifest, old_lock = read_manifest(scope), _old_lock(scope)
+        old_manifest, old_lock = read_manifest(scope), lock_before(scope)
         before = breaches(rules, scope, old_manifest, old_lock) + carried
         installs = any(old_lock.get(name) != release for name, release in lock.items())
         _judge(before, found, needs_progress=installs or manifest == old_manifest)
@@ -102,7 +106,7 @@ def breaches(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> lis
     found = _source_breaches(rules, scope, manifest, lock)
     for name, release in lock.items():
         if rules.bans(name, release.version):
-            owners = [n for n in manifest.hooks if name in closure([n], lock)] or [name]
+            owners = [n for n in manifest.hooks if name in reachable([n], lock)] or [name]
             remedy = f"Run: hookpm uninstall{flag} {' '.join(owners)}"
             if rules.ban[name] != "*":
                 remedy = f"Choose another version: hookpm install{flag} '{name}!={release.version}'"
@@ -113,7 +117,7 @@ def breaches(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> lis
     fit = {name: release for name, release in lock.items() if name not in unfit}
     for name, wanted in rules.require.items():
         provided = _provides(manifest, fit, name, wanted) and unfit.isdisjoint(
-            closure([name], lock)
+            reachable([name], lock)
         )
         if not provided and not _provided_above(scope, name, wanted):
             message = f"{name} must be installed and enabled: {_rule(rules, 'require', name)}."
@@ -121,15 +125,6 @@ def breaches(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> lis
             if name in fit and satisfies(lock[name].version, wanted):
                 remedy = f"Keep all of it enabled: hookpm enable{flag} {name}"
             found.append(Breach(("require", name), message, remedy))
-    return found
-
-
-def closure(names: Iterable[str], lock: Lock) -> set[str]:
-    found, waiting = set(), list(names)
-    while waiting:
-        if (name := waiting.pop()) in lock and name not in found:
-            found.add(name)
-            waiting += lock[name].dependencies or ()
     return found
 
 
@@ -142,7 +137,7 @@ def _judge(before: Sequence[Breach], after: Sequence[Breach], *, needs_progress:
         raise HookpmError(refused[0].message, refused[0].remedy)
 
 
-def _old_lock(scope: Scope) -> Lock:
+def lock_before(scope: Scope) -> Lock:
     try:
         return read_lock(scope)
     except HookpmError:  # --force is settling a merge conflict
@@ -161,9 +156,9 @@ def _provides(manifest: Manifest, lock: Lock, name: str, wanted: str) -> bool:
     entries = manifest.hooks
     if name not in lock or not satisfies(lock[name].version, wanted):
         return False
-    parts = (entries[part] for part in closure([name], lock) if part in entries)
+    parts = (entries[part] for part in reachable([name], lock) if part in entries)
     whole = all(entry.enabled and not entry.disable for entry in parts)
-    return whole and name in closure((n for n in entries if entries[n].enabled), lock)
+    return whole and name in reachable((n for n in entries if entries[n].enabled), lock)
 
 
 def _provided_above(scope: Scope, name: str, wanted: str) -> bool:
@@ -190,10 +185,8 @@ def _locations(
         source, registry = release.source, manifest.registries.get(release.source.registry or "")
         where = source.git or source.path or (registry and registry.index) or source.index
         if where:
-            places = (
-                where,
-                registry.git if registry else None,
-            )  # a marketplace can point elsewhere
+            # A marketplace can point elsewhere.
+            places = (where, registry.git if registry else None)
             uses += [(name, place, f"hookpm uninstall{flag} {name}") for place in places]
         elif name != RUNTIME:
             yield name, BUILTIN, False, f"hookpm uninstall{flag} {name}"

@@ -1,20 +1,23 @@
 """Find the rewrites with which a planned install would get round a host's policy hooks."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hookpm import hosts, plan
-from hookpm.errors import HookpmError
 from hookpm.formats.policy_toml import Policy
 from hookpm.hosts import rules as host_rules
-from hookpm.model import Lock, Manifest, Scope, Step, Tree
+from hookpm.model import Lock, Manifest, Requirement, Scope, Step, Tree
 from hookpm.operations import conflicts
+from hookpm.operations.additions import source_fields
+from hookpm.operations.conduct import conduct_of
 from hookpm.operations.conflicts import Conflict
 from hookpm.operations.discovery import Survey
 from hookpm.operations.machine import ThisMachine
-from hookpm.operations.policy import Breach, closure
-from hookpm.operations.project import label, read_lock
+from hookpm.operations.policy import Breach, lock_before
+from hookpm.operations.project import label, read_manifest
+from hookpm.order import reachable
 
 
 class _Planned(ThisMachine):
@@ -61,21 +64,20 @@ def breaches(
     planned = [conflict for conflict in planned if conflict.id not in accepted]
     if not planned:
         return [], []
-    try:
-        old_lock = read_lock(scope)
-    except HookpmError:
-        old_lock = {}
-    present = _rewrites(host, scope, ThisMachine(scope.base))
-    return (
-        [_breach(rules, scope, host, conflict, lock) for conflict in planned],
-        [_breach(rules, scope, host, c, old_lock) for c in present if c.id not in accepted],
-    )
+    present, old_lock = _rewrites(host, scope, ThisMachine(scope.base)), lock_before(scope)
+
+    def breach(conflict: Conflict, lock: Lock) -> Breach:
+        name = conflict.hook.package
+        key = ("rewrite", host, conflict.hook.id, (name in lock and lock[name].sha256) or "")
+        return Breach(key, conflict.message, _remedy(rules, scope, manifest, lock, name))
+
+    return [breach(c, lock) for c in planned], [breach(c, old_lock) for c in present]
 
 
 def accepted_ids(manifest: Manifest, lock: Lock) -> set[str]:
     """A bundle's `accept-policy-conflict` covers the packages that it brings."""
     entries = (name for name, entry in manifest.hooks.items() if entry.accept_policy_conflict)
-    ids = (f"{conflicts.POLICY_REWRITE}:{name}" for name in closure(entries, lock))
+    ids = (f"{conflicts.POLICY_REWRITE}:{name}" for name in reachable(entries, lock))
     return {*ids, *manifest.accept_conflicts}
 
 
@@ -90,19 +92,29 @@ def _rewrites(host: str, scope: Scope, machine: ThisMachine) -> list[Conflict]:
             (hook.scope == scope.kind and hook.id) or (hook.scope == "policy" and not hook.skipped)
         )
     ]
-    conduct = {hook: conflicts.conduct_of(survey, hook) for hook in hooks}
+    conduct = {hook: conduct_of(survey, hook) for hook in hooks}
     found = conflicts.policy_rewrites(survey, conflicts.Tools(survey, hooks), conduct)
     return [c for c in found if c.hook.scope == scope.kind and c.hook.id]
 
 
-def _breach(rules: Policy, scope: Scope, host: str, conflict: Conflict, lock: Lock) -> Breach:
-    name = conflict.hook.package
-    if rules.accept_conflicts:
-        remedy = (
-            f"Leave it out, or set accept-policy-conflict = true under [hooks.{name}] in "
-            f"{label(scope, scope.manifest)}."
-        )
+def _remedy(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock, name: str) -> str:
+    """A refused install has left no entry in the manifest, so the whole of one is spelled out."""
+    if not rules.accept_conflicts:
+        return f"Leave it out or disable it: {rules.file} has accept-conflicts = false."
+    if name not in manifest.hooks:
+        name = next((n for n in manifest.hooks if name in reachable([n], lock)), name)
+    entry = manifest.hooks.get(name) or Requirement(name)
+    before, file = read_manifest(scope).hooks.get(name), label(scope, scope.manifest)
+    lines = [
+        f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in source_fields(entry).items() if v
+    ]
+    lines.append("accept-policy-conflict = true")
+    key = json.dumps(name) if "." in name else name
+    if before is None:
+        how, lines = f"add this at the end of {file}", [f"[hooks.{key}]", *lines]
+    elif before == Requirement(name, before.version):  # which may be a bare range
+        how = f"put this under [hooks] in {file}, in place of its entry,"
+        lines = [f"{key} = {{ {', '.join(lines)} }}"]
     else:
-        remedy = f"Leave it out or disable it: {rules.file} has accept-conflicts = false."
-    digest = lock[name].sha256 if name in lock else ""
-    return Breach(("rewrite", host, conflict.hook.id, digest or ""), conflict.message, remedy)
+        how, lines = f"add this to the entry of {name} in {file}", lines[-1:]
+    return "\n  ".join([f"Leave it out, or {how} and run the command again:", *lines])

@@ -145,7 +145,11 @@ def _event(
 ) -> Event:
     host, machine = survey.rules.dialect, survey.machine
     if payload is None:
-        if name in TOOL_EVENTS and not shortcuts.keys() & {"command", "edit", "read", "tool"}:
+        call = shortcuts.keys() & {"command", "edit", "read", "tool"}
+        if call and name not in TOOL_EVENTS:
+            hint = f"Leave out --{call.pop()}, or fire preToolUse."
+            raise HookpmError(f"{name} has no tool call.", hint)
+        if name in TOOL_EVENTS and not call:
             hint = "Add --command, --edit, --read or --tool, or send a payload on stdin."
             raise HookpmError(f"{name} needs a tool call.", hint)
         forms = samples(host.name, name, str(machine.cwd), **shortcuts)

@@ -22,7 +22,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(
 def uninstall(project: Project, typed: Sequence[str]) -> Edits:
     names = {project.installed_name(name) for name in typed}
     staying = [name for name in project.manifest.hooks if name not in names]
-    needed = {*staying, *locking.below(staying, project.lock)}
+    needed = order.reachable(staying, project.lock)
     for name in sorted(names):
         if users := [other for other in locking.dependents(name, project.lock) if other in needed]:
             off = "" if _is_library(project, name) else f", or run `hookpm disable {name}`"

@@ -65,8 +65,10 @@ class Copilot(Rules):
             entry.event in ("permissionRequest", "notification") or entry.type == "prompt"
         ):
             return Skip("cloud", "The cloud agent has no user to ask, prompt or notify.")
-        if source.scope == "policy" and (skip := _pascal_policy_skip(entry)):
-            return skip
+        if fault := source.parsed.syntax.check_start(entry):
+            fails = fault.code != "bad-matcher"
+            faulty = copilot_syntax.is_untyped(entry) or self.syntax.check_entry(entry)
+            return Skip("rejected", fault.message, fault.remedy, fails, fails and bool(faulty))
         if entry.type == "http":
             return _url_skip(machine, entry)
         if entry.type != "command":
@@ -200,28 +202,6 @@ def _failure(hook: Registered) -> Verdict:
 def _nested(output: dict[str, Any]) -> dict[str, Any]:
     nested = specific_output(output)
     return {"modifiedArgs" if key == "updatedInput" else key: nested[key] for key in nested}
-
-
-def _pascal_policy_skip(entry: Entry) -> Skip | None:
-    """There Copilot loads short and faulty entries, and then cannot start them."""
-    if not entry.spelled[0].isupper():
-        return None
-    untyped = "type" not in (entry.group or entry.raw)
-    if not untyped and (fault := copilot_syntax.POLICY.check_entry(entry)):
-        fails = fault.code != "bad-matcher"
-        reason = (
-            f"{fault.message}, so it {'fails and refuses the event' if fails else 'is skipped'}."
-        )
-        return Skip("policy-file", reason, fault.remedy, fails=fails, ignores_matcher=fails)
-    only_command = entry.raw.keys() & {*copilot_syntax.SHELL_KEYS} == {"command"}
-    if not (untyped or only_command):
-        return None
-    reason = (
-        f'Under {entry.spelled} in a policy file, a group, a missing "type" or a bare "command" '
-        "fails, and a failing policy hook refuses the event."
-    )
-    remedy = 'List each entry directly, as {"type": "command", "bash": "..."}.'
-    return Skip("policy-file", reason, remedy, fails=True, ignores_matcher=untyped)
 
 
 def _url_skip(machine: Machine, entry: Entry) -> Skip | None:

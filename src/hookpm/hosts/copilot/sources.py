@@ -3,7 +3,6 @@
 import posixpath
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,14 +26,6 @@ REPOSITORY_SETTINGS = (  # a later file's settings override an earlier one's
     ".github/copilot/settings.local.json",
 )
 NOT_IN_CLOUD = Skip("cloud", "The cloud agent reads only .github/hooks.")
-
-# Under a PascalCase event, a policy file's entry is not checked until it is started.
-POLICY = replace(
-    syntax.POLICY,
-    check_entry=lambda entry: (
-        None if entry.spelled[0].isupper() else syntax.POLICY.check_entry(entry)
-    ),
-)
 
 
 def home(machine: Machine) -> Path:
@@ -85,13 +76,13 @@ def _policy(machine: Machine) -> Iterator[Loaded]:
         elif exposure := machine.exposure(path):
             remedy = "As root, run: chown root and chmod 644 on it."
             skip = Skip("policy-file", f"Copilot ignores a policy file that {exposure}.", remedy)
-        yield from load(machine, path, "policy", "hooks", POLICY, skipped=skip)
+        yield from load(machine, path, "policy", "hooks", syntax.POLICY, skipped=skip)
     below = Skip("policy-file", "Copilot does not read folders in policy.d.", "Move the file up.")
     for path in (path for inner in folders for path in _json(machine.children(inner)[0])):
-        yield from load(machine, path, "policy", "hooks", POLICY, skipped=below)
+        yield from load(machine, path, "policy", "hooks", syntax.POLICY, skipped=below)
     for subkey, text in machine.registry(POLICY_KEY, "Policy"):
         label = rf"HKLM\{POLICY_KEY}\{subkey}"
-        parsed = hook_file.parse(text.encode(errors="replace"), label, POLICY)
+        parsed = hook_file.parse(text.encode(errors="replace"), label, syntax.POLICY)
         yield Loaded(Path(label), "policy", "registry", parsed)
 
 

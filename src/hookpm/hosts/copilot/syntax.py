@@ -141,16 +141,42 @@ def _check_matcher(entry: Entry) -> Fault | None:
 
 
 def _check_policy_entry(entry: Entry) -> Fault | None:
-    if entry.group is not None and not entry.spelled[0].isupper():
+    if entry.spelled[0].isupper():  # not checked until it is started
+        return None
+    if entry.group is not None:
         return Fault("wrong-shape", "A camelCase event holds a group", "List the entries directly.")
     return _check_entry(entry)
+
+
+def is_untyped(entry: Entry) -> bool:
+    return "type" not in (entry.group or entry.raw)
+
+
+def _check_policy_start(entry: Entry) -> Fault | None:
+    if not entry.spelled[0].isupper():
+        return None
+    if not is_untyped(entry) and (fault := _check_entry(entry)):
+        effect = "is skipped" if fault.code == "bad-matcher" else "fails and refuses the event"
+        return fault._replace(message=f"{fault.message}, so this hook {effect}.")
+    if not is_untyped(entry) and entry.raw.keys() & {*SHELL_KEYS} != {"command"}:
+        return None
+    return _bad(
+        f'Under {entry.spelled} in a policy file, a group, a missing "type" or a bare "command" '
+        "fails, and a failing policy hook refuses the event.",
+        'List each entry directly, as {"type": "command", "bash": "..."}.',
+    )
 
 
 HOOK_FILE = Syntax(
     "Copilot", EVENTS, _check_hook_file, _check_entry, lists_needed=set(EVENTS.values())
 )
 PLUGIN = replace(HOOK_FILE, one_bad_entry_voids_file=True)
-POLICY = replace(PLUGIN, check_top=_check_policy, check_entry=_check_policy_entry)
+POLICY = replace(
+    PLUGIN,
+    check_top=_check_policy,
+    check_entry=_check_policy_entry,
+    check_start=_check_policy_start,
+)
 SETTINGS = replace(  # a repository's, in .github/copilot and .claude
     HOOK_FILE,
     check_top=_check_settings,

@@ -1,6 +1,7 @@
 """Check that a command can start: its scripts exist, are sound, and are named safely."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ _MOVES = frozenset({"cd", "pushd", "set-location", "push-location"})
 _SHELLS = programs.SHELLS | {"source", "."}
 _BUILT_LATER = re.compile(r"(^|/)(node_modules|\.?venv|vendor|dist|build|target)/")
 _MAY_FAIL = re.compile(r"\|\|\s*(true|:|exit 0)\W*$|command -v|Test-Path|\[ +!? *-[efxr] |test -")
+_CLOSED_QUOTES = re.compile(r"""(?:[^'"\\]|\\.?|'[^']*+'|"(?:[^"\\]|\\.)*+")*+""", re.DOTALL)
 _ALWAYS_SET = re.compile(r"PWD|HOME|\W.*")
 
 
@@ -27,6 +29,10 @@ class Site:
     locate: Callable[[Spelling], Script | None]  # None: only the running shell can tell
     is_set: Callable[[str], bool]  # of a variable that holds a folder
     denies: bool = False  # a command that fails here denies the tool call
+
+    @property
+    def effect(self) -> str:
+        return ", so the hook denies every call that it matches" if self.denies else ""
 
 
 @dataclass
@@ -45,12 +51,21 @@ def scan(command: str, site: Site, *, powershell: bool = False) -> Scan:
         message = f"The command was not checked: it {limit}."
         return Scan([Finding("warning", "unchecked", message, "Move it into a script.")])
     result.findings += _variables(command, split, site, powershell)
+    if not powershell and _has_open_quote(command):
+        message = f"A quote is never closed, and the shell refuses the command{site.effect}."
+        return Scan([Finding("error", "shell-syntax", message, "Close it, or escape it.")])
     moved = False
     for simple in split[:_MAX_CALLS]:
         if call := programs.call_of(simple):
             moved = moved or call.program.text.lower() in _MOVES
             _Call(command, simple, call, site, powershell, result).check(moved)
     return result
+
+
+def _has_open_quote(command: str) -> bool:
+    """Substitutions, here-documents and comments have quoting of their own, and are let be."""
+    nested = re.search(r"\$[(']|\$\{\w*+[^}]|`|<<|#", command)
+    return not nested and not _CLOSED_QUOTES.fullmatch(command)
 
 
 def needs(command: str, found: Scan) -> set[str]:
@@ -70,8 +85,6 @@ def needs(command: str, found: Scan) -> set[str]:
 
 
 def scan_argv(argv: Sequence[str], site: Site) -> Scan:
-    import shlex
-
     result = scan(shlex.join(argv), site)
     result.findings = [finding._replace(value=None) for finding in result.findings]
     return result
@@ -135,20 +148,17 @@ class _Call:
                 break
             script = self.site.locate(Spelling("machine" if text[0] == "/" else "cwd", text))
             if script and script.data is not None:
-                message = f"The shell splits the path {text} at its space{self._effect()}."
+                message = f"The shell splits the path {text} at its space{self.site.effect}."
                 call = "& " if self.powershell and word is self.call.program else ""
                 mended = self._with(word.start, last.end, f'{call}"{text}"')
                 return Finding("error", "unquoted-path", message, "Put it in quotes.", mended)
         return None
 
-    def _effect(self) -> str:
-        return ", so the hook denies every call that it matches" if self.site.denies else ""
-
     def _missing(self, word: Word, script: Script) -> Finding:
         remedy = "Add the file, or correct the path."
         if _MAY_FAIL.search(self.command) or _BUILT_LATER.search(word.text):
             return Finding("warning", "missing-script", f"{script.file} does not exist.", remedy)
-        system = " (the PowerShell command)" if self.powershell else self._effect()
+        system = " (the PowerShell command)" if self.powershell else self.site.effect
         return Finding("error", "missing-script", f"{script.file} does not exist{system}.", remedy)
 
     def _startable(self, word: Word, script: Script, data: bytes) -> Iterator[Finding]:
@@ -161,7 +171,7 @@ class _Call:
                 yield Finding(
                     "error",
                     "crlf-script",
-                    f"The script has CRLF line ends and fails{self._effect()}.",
+                    f"The script has CRLF line ends and fails{self.site.effect}.",
                     "Save it with LF, and keep it so with `eol=lf` in .gitattributes.",
                     script=script.file,
                     mended=script._replace(data=data.replace(b"\r\n", b"\n")),
@@ -194,25 +204,25 @@ def _holds_folder(name: str) -> bool:
 def _variables(
     command: str, split: list[list[Word]], site: Site, powershell: bool
 ) -> Iterator[Finding]:
-    edits, named = [], {}
+    edits, unset = [], {}
     for word in (word for simple in split for word in simple):
         assigned = re.match(r"\w+=", word.text)
         for start, end, name, quote in word.expansions:
             if name not in site.host.variables and not _holds_folder(name):
                 continue
             source = command[start:end]
-            named[name] = source
-            if name in site.host.pasted and source == f"${name}":
+            has_value = ":-" in source or _ALWAYS_SET.fullmatch(name) or f"{name}=" in command
+            if not has_value and not site.is_set(name):
+                unset[name] = source
+            elif name in site.host.pasted and source == f"${name}":
                 if quote == '"':
                     edits.append((start, end, f"${{{name}}}"))
             elif not (quote or powershell or assigned):
                 edits.append((start, end, f'"{source}"'))
-    for name, source in named.items():
-        has_value = ":-" in source or _ALWAYS_SET.fullmatch(name) or f"{name}=" in command
-        if not has_value and not site.is_set(name):
-            message = f"{site.host.title} does not set {source} for this hook, so it is empty."
-            remedy = f'Start the path with "{site.host.project_folder}".'
-            yield Finding("warning", "unset-variable", message, remedy)
+    for source in unset.values():
+        message = f"{site.host.title} does not set {source} for this hook, so it is empty."
+        remedy = f'Start the path with "{site.host.project_folder}".'
+        yield Finding("warning", "unset-variable", message, remedy)
     if edits:
         start, end, text = min(edits)
         mended, limit = command, len(command)

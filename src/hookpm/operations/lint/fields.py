@@ -1,4 +1,4 @@
-"""Find scripts that look in the payload for a field which is not there."""
+"""Find scripts that read a field which is not sent, or answer in a form which is not read."""
 
 import functools
 import re
@@ -25,6 +25,8 @@ _FIELD = "|".join(field for group in _SYNONYMS for field in group)
 _READ = re.compile(rf"""(?:(?<![.\s]\.)\.|["'])({_FIELD})\b(?![\w-]*[(/])""")
 _UNPACKED = re.compile(r"\{([\w\s,:=]{1,300}(?:\{\}[\w\s,:=]{0,300}){0,4})\}\s*=(?!=)")
 _COMMENT = re.compile(r"(?m)^[ \t]*+(?:#|//|/?\*).*")
+_NESTED = re.compile(r"hookSpecificOutput[^\w{]{1,20}\{[^{}]{0,300}?\bpermissionDecision\b")
+_DECISION = re.compile(r"""\bpermissionDecision\\?["']?\s*:\s*\\?["'](\w+)""")
 MAX_SCRIPT_BYTES = 2**21
 
 
@@ -58,6 +60,32 @@ def _aborts(data: bytes, field: str) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=256)
+def _unheard(data: bytes, camel_case: bool) -> tuple[str, str, int] | None:
+    """How code refuses a call in vain, the remedy, and the line."""
+    code = _COMMENT.sub("", data[:MAX_SCRIPT_BYTES].decode(errors="replace"))
+    nested = list(_NESTED.finditer(code)) if camel_case else []
+    only_nested = len(nested) == len(re.findall(r"\bpermissionDecision\b", code))
+    if nested and only_nested and not re.search(r"[eE]xit(?:Code)?[ (=]+2", code):
+        cause = "inside hookSpecificOutput, which Copilot ignores on preToolUse"
+        remedy = "Print permissionDecision at the top level of the answer."
+        return cause, remedy, code.count("\n", 0, nested[0].start()) + 1
+    for match in _DECISION.finditer(code):
+        if match[1] in ("block", "blocked", "denied", "reject"):
+            cause = f'"{match[1]}", which is not a permissionDecision'
+            return cause, 'Write "deny".', code.count("\n", 0, match.start()) + 1
+    return None
+
+
+def _answers(command: str, scripts: Sequence[Script], spelled: str) -> Iterator[Finding]:
+    texts = [(None, command.encode(errors="replace")), *((s.file, s.data or b"") for s in scripts)]
+    for file, data in texts:
+        if unheard := _unheard(data, spelled == "preToolUse"):
+            cause, remedy, line = unheard
+            message = f"The hook answers {cause}, so its refusal is lost."
+            yield Finding("warning", "wrong-answer", message, remedy, script=file, line=line)
+
+
 def check(
     command: str,
     scripts: Sequence[Script],
@@ -69,6 +97,8 @@ def check(
     """`given_elsewhere`: the fields of the other events that may share these scripts."""
     if not given:
         return
+    if fails_shut:
+        yield from _answers(command, scripts, spelled)
     places: dict[str, tuple[str | None, int | None]] = {}
     for script in scripts:
         for field, line in _reads(script.data or b"").items():
