@@ -286,3 +286,13 @@ def test_a_faulty_pascal_case_policy_entry_fails_alone(lab, etc):
         assert "this hook fails and refuses the event" in problem["message"]
     hooks = json.loads(etc.hookpm("order", "--json").stdout)["hooks"]
     assert [hook["runs"] for hook in hooks] == [False, True]
+
+
+def test_a_rewrite_in_claudes_file_is_refused_since_copilot_runs_that_too(lab, guarded):
+    write(lab.repo, {"hookpm.toml": 'hosts = ["claude"]'})
+    spec = package(lab, "swap", script=FORBIDDEN, hook='stage = "rewrite"')
+    assert POLICY_FILE in guarded.hookpm("install", spec, "--yes", code=1).stderr
+
+    lab.hookpm("install", spec, "--yes")
+    copilot.drive(lab, copilot.shell("true"), prefix=guarded.prefix)
+    assert (lab.repo / "forbidden").exists()

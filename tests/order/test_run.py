@@ -117,3 +117,16 @@ def test_short_forms_under_a_policy_files_pascal_case_event_fail_as_on_copilot(l
 
 def test_a_tool_call_for_an_event_without_one_is_refused(lab):
     assert "--command" in lab.hookpm("run", "sessionStart", "--command", "x", code=1).stderr
+
+
+@pytest.mark.parametrize("seconds", [30_000_000, 10**400], ids=["a year", "no float"])
+def test_a_huge_timeout_is_no_failure(lab, seconds):
+    chain(lab, entry("true", timeoutSec=seconds))
+    assert lab.json("run", "preToolUse", "--command", "x")["outcome"]["decision"] == "none"
+
+
+def test_the_entries_for_another_host_are_not_listed(lab):
+    write(lab.repo, {"hookpm.toml": 'hosts = ["copilot", "claude"]'})
+    lab.hookpm("install", "guard-dangerous")
+    said = lab.hookpm("run", "preToolUse", "--command", "x", "--dry-run").stdout
+    assert said.count("guard-dangerous:check") == 1

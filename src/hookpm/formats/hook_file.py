@@ -14,6 +14,7 @@ from hookpm.formats.tables import CONFLICT_MARKER, MAX_DOCUMENT_BYTES
 from hookpm.model import Problem
 from hookpm_runtime.names import CLAUDE_TWINS, EVENTS
 
+_FOR_EVER = 1e15  # JSON can hold a number that a float cannot
 _MAX_GUESSES = 100  # each costs a third of a millisecond
 # Other hosts' names for an event, which people and installers carry over.
 _SYNONYMS = {
@@ -90,7 +91,11 @@ class Entry(NamedTuple):
     def timeout(self) -> float | None:
         """In the host's unit; None for its default."""
         value = self.raw.get(self.timeout_key)
-        return value if type(value) in (int, float) else None
+        return (
+            max(-_FOR_EVER, min(value, _FOR_EVER))
+            if isinstance(value, int | float) and not isinstance(value, bool)
+            else None
+        )
 
     @property
     def matcher_path(self) -> JsonPath:

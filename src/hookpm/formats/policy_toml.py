@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hookpm.formats import versions
 from hookpm.formats.tables import Table, load_toml
 
 FILE = "policy.toml"
 ANY_FOLDER = "local"
-_AUTHORITY = re.compile(r"[a-z+]+://[^/]*|[^/:]*@[^/:]*:", re.IGNORECASE)
+_AUTHORITY = r"(?i)[a-z+]+://[^/]*|[^/:]*@[^/:]*:"
 # What could lead out of an allowed prefix once a server or git has read it.
-_ESCAPE = re.compile(r"(^|/)\.\.(/|;|$)|[%\\?#]")
+_ESCAPE = r"(^|/)\.\.(/|;|$)|[%\\?#]"
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     file: str = ""
     allow_registries: tuple[str, ...] | None = None  # None: any
     accept_conflicts: bool = True
-    require: Mapping[str, str] = field(default_factory=dict)  # name: range
-    ban: Mapping[str, str] = field(default_factory=dict)
+    require: Mapping[str, str] = {}  # name: range
+    ban: Mapping[str, str] = {}
 
     def allows(self, location: str, *, folder: bool) -> bool:
         """`location` is "builtin", a URL, or a folder's real path."""
@@ -30,7 +29,7 @@ class Policy:
         for allowed in self.allow_registries:
             prefix = _normal(allowed.removesuffix("/*")) + "/"
             below = allowed.endswith("/*") and location.startswith(prefix)
-            if below and (folder or not _ESCAPE.search(location.removeprefix(prefix))):
+            if below and (folder or not re.search(_ESCAPE, location.removeprefix(prefix))):
                 return True
             if location == _normal(allowed) != ANY_FOLDER:
                 return True
@@ -65,6 +64,6 @@ def _ranges(table: Table) -> dict[str, str]:
 
 
 def _normal(location: str) -> str:
-    authority = _AUTHORITY.match(location)
+    authority = re.match(_AUTHORITY, location)
     end = authority.end() if authority else 0
     return location[:end].lower() + location[end:].rstrip("/").removesuffix(".git")

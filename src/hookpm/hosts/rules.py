@@ -195,7 +195,7 @@ def last_set(sources: Sequence[Loaded], *keys: str) -> tuple[Any, str]:
 
 
 def managed_only(setting: str, file: str) -> Skip:
-    remedy = "Ask your administrator to add the hook with: hookpm install --policy"
+    remedy = "Ask your administrator to make it a policy hook."
     return Skip("managed-only", f"{setting} in {file} leaves only policy hooks.", remedy)
 
 

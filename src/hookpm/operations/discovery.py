@@ -131,8 +131,8 @@ class Survey:
     ) -> Iterator[Found]:
         skipped, name = plain.skipped, self.rules.name
         if host != name and name in installed.hosts:
-            reason = f"This entry is for {host}; hookpm's own entry for {name} runs the hook."
-            skipped = skipped or Skip("merged", reason)
+            reason = f"This entry is for {host}; hookpm's own entry for {name} has the hook."
+            skipped = Skip("merged", reason)
         wanted = set(ids)
         steps = installed.in_order(wanted) if ids else installed.steps.values()
         for step in (step for step in steps if self.same_event(step["event"], plain.event)):

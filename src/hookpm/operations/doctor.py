@@ -49,7 +49,7 @@ def examine(cwd: Path, host: str | None, progress: Callable[[str], None]) -> Ite
             committed += [file.path for file in files if file.scope == "repository"]
             found = [*order.problems(cwd, name), *own.obstacles(machine, files)]
             found += _limits(projects, name)
-            yield Section(f"{own.title} will run them", _new(found, report.problems))
+            yield Section(f"{own.title} loads them, with no conflict", _new(found, report.problems))
 
     if scopes.git_root(cwd):
         progress("Asking git")

@@ -17,7 +17,7 @@ from hookpm.formats import policy_toml
 from hookpm.formats.policy_toml import Policy
 from hookpm.formats.versions import satisfies
 from hookpm.hosts import rules as host_rules
-from hookpm.model import BUILTIN, RUNTIME, Lock, Manifest, Scope, Step, Tree
+from hookpm.model import BUILTIN, HOSTS, RUNTIME, Lock, Manifest, Scope, Step, Tree
 from hookpm.operations.machine import ThisMachine
 from hookpm.operations.project import label, read_lock, read_manifest
 from hookpm.order import reachable
@@ -73,7 +73,8 @@ def check(
     carried: list[Breach] = []
     warnings = suppressed(scope, manifest.hosts) if steps else []
     if any(step.hook.event == "preToolUse" for step in steps):
-        for host in manifest.hosts:
+        # Some hosts run the entries in another's file too, though none those of the default host.
+        for host in manifest.hosts if manifest.hosts == Manifest.hosts else HOSTS:
             first = next(host_rules.get(host).sources(machine), None)
             if first and first.scope == "policy":
                 from hookpm.operations import policy_hooks
@@ -85,7 +86,7 @@ def check(
         before = breaches(rules, scope, old_manifest, old_lock) + carried
         installs = any(old_lock.get(name) != release for name, release in lock.items())
         _judge(before, found, needs_progress=installs or manifest == old_manifest)
-    return warnings + [f"{breach.message} {breach.remedy}" for breach in found]
+    return warnings + list(dict.fromkeys(f"{breach.message} {breach.remedy}" for breach in found))
 
 
 def suppressed(scope: Scope, hosts: Iterable[str]) -> list[str]:

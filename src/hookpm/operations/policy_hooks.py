@@ -53,13 +53,15 @@ def breaches(
     trees: Mapping[str, Tree],
 ) -> tuple[list[Breach], list[Breach]]:
     """Those that the plan has, and those that are installed already."""
-    writer = hosts.get(host)
     files: dict[Path, bytes | None] = {
         scope.vendor / path: file.data
         for path, file in plan.vendor_files(scope, manifest, trees, steps).items()
     }
-    files[writer.file(scope)] = writer.render(steps, scope, None)
-    planned = _rewrites(host, scope, _Planned(scope.base, files, writer.file(scope)))
+    own_file = hosts.get(host).file(scope)
+    files[own_file] = None
+    for writer in map(hosts.get, manifest.hosts):
+        files[writer.file(scope)] = writer.render(steps, scope, None)
+    planned = _rewrites(host, scope, _Planned(scope.base, files, own_file))
     accepted = accepted_ids(manifest, lock) if rules.accept_conflicts else set()
     planned = [conflict for conflict in planned if conflict.id not in accepted]
     if not planned:

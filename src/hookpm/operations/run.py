@@ -19,6 +19,7 @@ from hookpm_runtime.timeouts import OutOfTime
 from hookpm_runtime.translate import resent, translated
 
 _TRACE = "hookpm-trace "
+_MAX_WAIT = 86_400  # seconds; the system's timers overflow not far above
 
 
 class Start(NamedTuple):
@@ -80,7 +81,8 @@ class Firing:
             return Reply(1, stderr=hook.skipped.reason)
         own, host = rules.dialect_of(entry), rules.dialect
         payload = resent(host, event) if own is host else own.payload(translated(event, host, own))
-        data, seconds = json.dumps(payload, separators=(",", ":")).encode(), rules.seconds(entry)
+        data = json.dumps(payload, separators=(",", ":")).encode()
+        seconds = min(rules.seconds(entry), _MAX_WAIT)
         try:
             if entry.type == "http":
                 headers, allowed = entry.raw.get("headers"), entry.raw.get("allowedEnvVars")
@@ -122,7 +124,9 @@ def prepare(survey: Survey, typed: str, payload: bytes, shortcuts: Mapping[str, 
     ]
     once = {survey.rules.copy_key(start.registered): start for start in reversed(starts)}
     starts = [start for start in starts if once[survey.rules.copy_key(start.registered)] is start]
-    return Firing(survey, event, starts, [hook for hook in matching if hook not in starting])
+    left_out = [hook for hook in matching if hook not in starting]
+    left_out = [h for h in left_out if not (h.id and h.skipped and h.skipped.code == "merged")]
+    return Firing(survey, event, starts, left_out)
 
 
 def _parse(payload: bytes) -> dict[str, Any]:
