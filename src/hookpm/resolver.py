@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
-
-import resolvelib
-from resolvelib.resolvers import Resolution
+from typing import Any, NamedTuple, Protocol, cast
 
 from hookpm.errors import HookpmError
 from hookpm.formats.versions import parse_range, parse_version, satisfies
@@ -46,7 +43,8 @@ def resolve(wanted: Mapping[str, str], supply: Supply, rules: Rules) -> dict[str
     """
     provider, clashing = _Provider(supply, rules), set[str]()
     while True:
-        chosen = _search([Need(name, wanted[name]) for name in sorted(clashing)], provider)
+        needs = [Need(name, wanted[name]) for name in sorted(clashing)]
+        chosen = _search(needs, provider) if needs else {}
         if not (more := _extend(chosen, wanted, provider)):
             return chosen
         clashing |= more
@@ -73,7 +71,11 @@ def _extend(
 
 
 def _search(needs: Sequence[Need], provider: "_Provider") -> dict[str, Release]:
-    resolution = Resolution(provider, resolvelib.BaseReporter())
+    import resolvelib
+
+    resolution: Any = resolvelib.resolvers.Resolution(
+        cast(Any, provider), resolvelib.BaseReporter()
+    )
     resolution._optimistic_backjumping_ratio = 0  # its jumps can pass over the only solution
     try:
         return dict(resolution.resolve(needs, MAX_ROUNDS).mapping)
@@ -97,8 +99,8 @@ def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Ru
     if release.yanked:
         return "yanked"
     version = parse_version(release.version)
-    asked = bool(release.source.path) or any(parse_range(text).prereleases for text in ranges)
-    if version and version.is_prerelease and not asked:
+    is_early = version and version.is_prerelease and not release.source.path
+    if is_early and not any(parse_range(text).prereleases for text in ranges):
         return "a pre-release"
     # Built-in releases age with hookpm itself.
     if rules.newest is None or release.source.registry == BUILTIN:
@@ -106,13 +108,18 @@ def objection(release: Release, ranges: Iterable[str], supply: Supply, rules: Ru
     return _TOO_YOUNG if (supply.published(release) or 0) > rules.newest else None
 
 
-class _Provider(resolvelib.AbstractProvider[Need, Release, str]):
+class _Provider:
+    """resolvelib's provider interface. No subclass, so that most installs skip that import."""
+
     def __init__(self, supply: Supply, rules: Rules) -> None:
         self.supply = supply
         self.rules = rules
 
     def identify(self, requirement_or_candidate: Need | Release) -> str:
         return requirement_or_candidate.name
+
+    def narrow_requirement_selection(self, identifiers: Iterable[str], **_: Any) -> Iterable[str]:
+        return identifiers
 
     def get_preference(self, identifier: str, *_: Any, **state: Any) -> tuple[bool, str]:
         causes = state["backtrack_causes"]

@@ -1,7 +1,5 @@
 """The `hookpm` command: its table of subcommands and its one error boundary."""
 
-import atexit
-import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -149,6 +147,3 @@ def _prepare_process() -> None:
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     if sys.platform == "win32":  # or a cloned repository could supply its own git.exe
         os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
-    # Commands make few cycles, and looking for them takes a tenth of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)

@@ -26,7 +26,7 @@ def add(texts: Sequence[str], asked: Sequence[Requirement], supply: Supply) -> l
     aliases = {_place(entry): name for name, entry in supply.manifest.hooks.items()}
     asked = [replace(entry, name=entry.name or aliases.get(_place(entry), "")) for entry in asked]
     unnamed = [entry for entry in asked if not entry.name]
-    offered = iter(supply.sources.direct(unnamed) if unnamed else ())
+    offered = iter(supply.direct(unnamed) if unnamed else ())
     entries: dict[str, Requirement] = {}
     for entry in asked:
         if not entry.name:

@@ -3,19 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from itertools import chain, takewhile
+from threading import Timer
 from typing import TYPE_CHECKING, NamedTuple
 
 from hookpm import trees
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.formats.package import read_package
 from hookpm.formats.versions import parse_version, satisfies
-from hookpm.model import BUILTIN, RUNTIME, Manifest, Package, Release, Source, Tree
+from hookpm.model import BUILTIN, RUNTIME, Manifest, Package, Release, Requirement, Source, Tree
 from hookpm.operations import locking
 from hookpm.operations.project import Project
 
 if TYPE_CHECKING:
     from hookpm.sources import Sources
+
+_NEEDED_AFTER_A_FETCH = (
+    *("platformdirs", "packaging.version", "yaml", "tomli_w", "hookpm.formats.foreign.assembly"),
+    *("hookpm.operations.review", "hookpm.operations.lint.commands"),
+)
 
 
 class Loaded(NamedTuple):
@@ -76,12 +83,24 @@ class Supply:
         # A rev leaves nothing to choose, so no cooldown applies.
         return None if entry and entry.rev else self.sources.published(release)
 
+    def direct(self, entries: Sequence[Requirement]) -> list[Sequence[Release]]:
+        """What path and git entries offer. While git fetches, Python has time for imports."""
+        modules = _NEEDED_AFTER_A_FETCH if any(entry.git for entry in entries) else ()
+        # Not at once, or the imports would hold up the start of git.
+        sources, imports = self.sources, Timer(0.008, lambda: list(map(import_module, modules)))
+        imports.start()
+        try:
+            return sources.direct(entries)
+        finally:
+            imports.cancel()
+            imports.join()
+
     def ask(self, names: Iterable[str]) -> None:
         """Look up many packages at once."""
         pending = [name for name in names if name not in self._offers]
         entries = [self.manifest.hooks[name] for name in pending if name in self.manifest.hooks]
         direct = [entry for entry in entries if entry.git or entry.path]
-        for entry, releases in zip(direct, self.sources.direct(direct), strict=True):
+        for entry, releases in zip(direct, self.direct(direct), strict=True):
             self._offers[entry.name] = releases
         pending = [name for name in pending if name not in self._offers]
         if len(pending) > 1 and self.manifest.registries:
