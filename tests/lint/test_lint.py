@@ -272,7 +272,7 @@ def test_what_hookpm_installs_draws_no_complaint(lab):
     ("change", "expected"),
     [
         ({"run.sh": None}, "error missing-script"),
-        ({"hook.toml": ('"${PLUGIN_ROOT}/run.sh"', "run.sh")}, "error relative-path"),
+        ({"hook.toml": ('"${PLUGIN_ROOT}/run.sh"', "run.sh")}, "warning relative-path"),
         (
             {"hook.toml": ('"${PLUGIN_ROOT}/run.sh"', "$PLUGIN_ROOT/run.sh")},
             "warning unquoted-path",

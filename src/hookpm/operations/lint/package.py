@@ -114,8 +114,8 @@ def _misplaced(relative: list[str], scripts: list[Script], tree: Tree) -> Iterat
     """Paths that lead to the package's own files only where its author kept them."""
     for path in relative:
         if (name := path.replace("\\", "/").removeprefix("./")) in tree:
-            message = f"Commands start in the project's root, where {path} does not exist."
-            yield Finding("error", "relative-path", message, f'Write "${{PLUGIN_ROOT}}/{name}".')
+            message = f"Commands start in the project's root; {path} works only as hookpm roots it."
+            yield Finding("warning", "relative-path", message, f'Write "${{PLUGIN_ROOT}}/{name}".')
     for script in scripts:
         text = (script.data or b"").decode(errors="replace")
         for match in re.finditer(r"(?m)^[^#\n]*?(\.github/hooks/[\w.-]+/([\w./-]+))", text):
