@@ -361,7 +361,7 @@ def test_no_file_crashes_lint_and_fixing_twice_changes_nothing(lab, lint):
     ["echo it's", 'echo "a', "echo 'a\\'b'", 'echo "it\'s" \\"', "true # it's", "echo $'\\''"],
 )
 def test_an_open_quote_is_an_error_where_bash_says_so(lab, lint, command):
-    refused = lab.run("bash", "-n", "-c", command, code=None).returncode
+    refused = lab.run(programs.program("bash"), "-n", "-c", command, code=None).returncode
     assert codes(lint({FILE: flat(bash=command)})) == ["error shell-syntax"] * bool(refused)
 
 

@@ -12,6 +12,8 @@ from filelock import FileLock
 
 PROJECT = Path(__file__).parents[2]
 DOWNLOADS = Path(os.environ.get("HOOKPM_TEST_TOOLS", Path(tempfile.gettempdir(), "hookpm-tools")))
+if DOWNLOADS.exists() and not os.access(DOWNLOADS, os.W_OK):  # another user ran the tests here
+    DOWNLOADS = DOWNLOADS.with_name(f"{DOWNLOADS.name}-{os.getuid()}")
 
 
 def missing(reason):
