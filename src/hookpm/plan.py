@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookpm import hosts, trees
+from hookpm.formats import lock as lock_file
 from hookpm.formats import steps as steps_file
 from hookpm.model import RUNTIME, File, Manifest, Package, Scope, Step, Tree
 
@@ -35,6 +36,7 @@ class Disk:
     files: Mapping[Path, bytes | None]  # the manifest, the lock and each host's file
     links: Sequence[str] = ()  # symbolic links and special files in the vendor folder
     empty: Sequence[str] = ()  # folders there that hold nothing, as a killed run leaves them
+    by_products: Sequence[str] = ()  # there too; they are not read
     has_modes: bool = True
 
 
@@ -102,10 +104,11 @@ def compare(
         host = hosts.get(name)
         path = host.file(scope)
         old = disk.files[path]
-        new = host.render(steps if name in manifest.hosts else (), scope, old)
+        settled = old and _settle(old, host, scope)
+        new = host.render(steps if name in manifest.hosts else (), scope, settled)
         if old == new or (old and old.replace(b"\r\n", b"\n") == new):  # git's autocrlf
             continue
-        if old is not None and not force and host.is_edited(old):
+        if old is not None and not force and (settled != old or host.is_edited(old)):
             difference.edited.append(path)
         else:
             difference.entries.append(change(path, old, new))
@@ -114,6 +117,13 @@ def compare(
 
 def change(path: Path, old: bytes | None, new: bytes | None) -> Change:
     return Change(path, None if old is None else File(old), None if new is None else File(new))
+
+
+def _settle(data: bytes, host: hosts.Host, scope: Scope) -> bytes:
+    """One side of a merge conflict that is only about hookpm's entries; else the file as it is."""
+    sides = lock_file.sides(data)
+    only_ours = len(sides) > 1 and len({host.render((), scope, side) for side in sides}) == 1
+    return sides[0] if only_ours else data
 
 
 def _compare_vendor(

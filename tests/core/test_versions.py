@@ -174,3 +174,37 @@ def test_one_command_settles_a_lock_conflict(lab, publish):
     assert "hookpm install --force" in lab.hookpm("install", code=1).stderr
     lab.hookpm("install", "--force")
     assert snapshot(lab.repo) == good
+
+
+@pytest.mark.parametrize("own_conflict", [False, True])
+def test_one_command_settles_only_our_entries_in_a_settings_file(lab, publish, own_conflict):
+    settings = write(lab.repo, {".claude/settings.json": '{\n  "model": "x"\n}\n'})
+    settings /= ".claude/settings.json"
+    publish(shell_package("a"), shell_package("b"))
+    lab.hookpm("install", "a", "b", "-y")
+    lab.hookpm("host", "add", "claude")
+    lab.commit()
+    publish(*(shell_package(n, "1.1.0", hook=f"timeout = {t}") for n, t in (("a", 5), ("b", 7))))
+    for name in "ab":
+        on_branch(lab, name, "update", name)
+        if own_conflict:
+            settings.write_text(settings.read_text().replace('"x"', f'"{name}"'))
+            lab.commit()
+    assert ".claude/settings.json" in lab.git("merge", "a", code=1)
+    conflicted = snapshot(lab.repo)
+    lab.hookpm("install", code=1)
+    assert snapshot(lab.repo) == conflicted
+    lab.hookpm("install", "--force", code=int(own_conflict))
+    if own_conflict:
+        assert snapshot(lab.repo) == conflicted
+    else:
+        assert '"model": "x"' in settings.read_text()
+        lab.hookpm("verify")
+
+
+def test_an_update_does_not_say_that_a_disabled_hook_runs(lab, publish):
+    publish(shell_package("a"))
+    lab.hookpm("install", "a", "-y")
+    lab.hookpm("disable", "a:main")
+    publish(shell_package("a", "1.1.0"))
+    assert "a:main is disabled" in lab.hookpm("update", "-y").stdout

@@ -17,13 +17,15 @@ _ACTIONS = {(False, True): "add", (True, True): "change", (True, False): "remove
 def outcome(proposal: Proposal, done: str, idle: str) -> None:
     project, difference = proposal.project, proposal.difference
     arriving = [item for item in proposal.arriving if _worth_naming(proposal, item)]
+    running = {step.id for step in proposal.steps}
     for item in arriving:
         name = item.release.name
         old = project.lock.get(name)
         verb = "Updated" if old else "Installed"
         output.say(f"{verb} {name} {move(old, item.release)}", "green", bold=True)
         for hook in item.package.hooks:
-            output.say(f"  {name}:{hook.id} runs on {when(hook)}")
+            state = f"runs on {when(hook)}" if f"{name}:{hook.id}" in running else "is disabled"
+            output.say(f"  {name}:{hook.id} {state}")
     for name in proposal.leaving:
         output.say(f"Removed {name} {project.lock[name].version}", "green", bold=True)
     for item in arriving:

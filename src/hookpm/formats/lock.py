@@ -45,7 +45,7 @@ def _releases(document: Table) -> Lock:
 
 
 def sides(data: bytes) -> list[bytes]:
-    """Our and their version of a lock with git's conflict markers; else the lock itself."""
+    """Our and their version of a file with git's conflict markers; else the file itself."""
     return list(dict.fromkeys(_CONFLICT.sub(side, data) for side in (rb"\1", rb"\2")))
 
 

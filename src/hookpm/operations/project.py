@@ -101,8 +101,7 @@ def installed(scope: Scope, *, settle_conflicts: bool = False) -> Project:
     if (data := files[scope.lock]) is not None:
         sides = lock_file.sides(data) if settle_conflicts else [data]
         lock = _merge([lock_file.parse(side, label(scope, scope.lock)) for side in sides], manifest)
-    vendor, links, empty = _read_vendor(scope.vendor)
-    return Project(scope, plan.Disk(vendor, files, links, empty, os.name != "nt"), manifest, lock)
+    return Project(scope, _read_disk(scope.vendor, files), manifest, lock)
 
 
 def read_manifest(scope: Scope) -> Manifest:
@@ -137,17 +136,18 @@ def _merge(sides: list[Lock], manifest: Manifest) -> Lock:
     return merged
 
 
-def _read_vendor(vendor: Path) -> tuple[Tree, list[str], list[str]]:
-    """Its files, its links and its empty folders."""
-    files, links, empty = {}, [], []
+def _read_disk(vendor: Path, others: Mapping[Path, bytes | None]) -> plan.Disk:
+    files, links, empty, by_products = {}, [], [], []
     pending = [(str(vendor), "")] if vendor.is_dir() else []
     while pending:
         folder, prefix = pending.pop()
-        entries = [entry for entry in os.scandir(folder) if entry.name not in plan.BY_PRODUCTS]
-        if not entries:
+        entries = list(os.scandir(folder))
+        if all(entry.name in plan.BY_PRODUCTS for entry in entries):
             empty.append(prefix)
         for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
+            if entry.name in plan.BY_PRODUCTS:
+                by_products.append(prefix + entry.name)
+            elif entry.is_dir(follow_symlinks=False):
                 pending.append((entry.path, f"{prefix}{entry.name}/"))
             elif entry.is_file(follow_symlinks=False):
                 with open(entry.path, "rb", buffering=0) as stream:
@@ -155,4 +155,4 @@ def _read_vendor(vendor: Path) -> tuple[Tree, list[str], list[str]]:
                     files[prefix + entry.name] = File(stream.read(), executable)
             else:
                 links.append(prefix + entry.name)
-    return files, links, empty
+    return plan.Disk(files, others, links, empty, by_products, has_modes=os.name != "nt")

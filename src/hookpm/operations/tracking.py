@@ -34,6 +34,14 @@ def ignored(root: Path, paths: Collection[Path]) -> list[str]:
         return []
 
 
+def tracked(root: Path, folder: Path) -> list[str]:
+    """The files in `folder` that a clone gets."""
+    try:
+        return _git(root, "ls-files", "-z", "--", str(folder)).split("\0")[:-1]
+    except _NoAnswer:
+        return []
+
+
 def _git(folder: Path, *args: str) -> str:
     # Inside a git hook, these would name the calling checkout whatever the folder.
     callers = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")

@@ -6,12 +6,14 @@ from pathlib import Path
 from hookpm import plan, trees
 from hookpm.errors import HookpmError
 from hookpm.formats import steps as steps_file
-from hookpm.model import RUNTIME, File, Problem, Scope
+from hookpm.formats.versions import parse_version
+from hookpm.model import BUILTIN, RUNTIME, File, Problem, Scope
 from hookpm.operations import locking
 from hookpm.operations.project import Project, installed
 
 _INSTALL = "Run `hookpm install`."
 _FORCE = "Run `hookpm install --force` to discard it."
+_RESTORE = "Restore it from git, or delete it and run `hookpm install`."
 _UNKNOWN = File(b"\0unknown")  # stands for locked bytes that are not on the disk
 
 
@@ -20,7 +22,8 @@ def verify(scope: Scope) -> list[Problem]:
 
 
 def check(project: Project) -> list[Problem]:
-    return [*_check_lock(project), *_check_files(project), *_check_folders(project)]
+    checks = (_check_lock, _check_releases, _check_files, _check_by_products, _check_folders)
+    return [problem for find in checks for problem in find(project)]
 
 
 def _problem(project: Project, code: str, path: Path, message: str, remedy: str) -> Problem:
@@ -47,6 +50,43 @@ def _check_lock(project: Project) -> Iterator[Problem]:
             faults.append(f"names another index for {name} than hookpm.toml does")
     for fault in faults:
         yield _problem(project, "stale-lock", project.scope.lock, f"It {fault}.", _INSTALL)
+
+
+def _check_releases(project: Project) -> Iterator[Problem]:
+    """A lock can be edited along with the files. Hold it to what is known without a network."""
+    path = project.scope.lock
+    for name, package in project.packages.items():
+        release = project.lock[name]
+        version, builtin = release.version, release.source.registry == BUILTIN
+        stated = parse_version(package.version or version)
+        if (builtin or release.source.index) and stated != parse_version(version):
+            message = f"It says {name} {version}, but the files are of {package.version}."
+            yield _problem(project, "edited-lock", path, message, _RESTORE)
+        elif builtin and (shipped := _builtin_hash(name, version)) is None:
+            message = f"This hookpm has no built-in {name} {version} to compare the files with."
+            yield Problem("warning", "unchecked", project.label(path), message, "Upgrade hookpm.")
+        elif builtin and shipped != release.sha256:
+            message = f"Its hash for {name} {version} is not that of the built-in package."
+            yield _problem(project, "edited-lock", path, message, _RESTORE)
+
+
+def _builtin_hash(name: str, version: str) -> str | None:
+    from hookpm.sources import Sources
+
+    with Sources(Path(), {}) as sources:
+        return {r.version: r.sha256 for r in sources.releases(BUILTIN, name)}.get(version)
+
+
+def _check_by_products(project: Project) -> Iterator[Problem]:
+    """A script's Python would run committed bytecode in place of the locked source."""
+    scope = project.scope
+    if scope.kind == "repository" and project.disk.by_products:
+        from hookpm.operations import tracking
+
+        for name in tracking.tracked(scope.base, scope.vendor):
+            if not set(plan.BY_PRODUCTS).isdisjoint(name.split("/")):
+                message = "It is in git, and no part of a locked package."
+                yield Problem("error", "extra", name, message, "Remove it with `git rm -f`.")
 
 
 def _check_files(project: Project) -> Iterator[Problem]:

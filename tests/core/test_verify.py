@@ -1,0 +1,70 @@
+"""Tampering that leaves the lock, the receipts and the checksums in agreement."""
+
+import json
+
+import pytest
+
+from hookpm import trees
+from hookpm.formats import seals
+from hookpm.sources.path import read_folder
+from support.lab import shell_package, write
+
+
+def codes(lab, code=1):
+    return [problem["code"] for problem in lab.json("verify", code=code)["problems"]]
+
+
+def replace(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
+def relock(lab, name, edit):
+    folder = lab.repo / ".github/hookpm" / name
+    before = trees.digest(read_folder(folder))
+    edit(folder)
+    write(folder.parent, {f".files/{name}.txt": trees.listing(read_folder(folder))})
+    replace(lab.repo / "hookpm.lock", before, trees.digest(read_folder(folder)))
+
+
+@pytest.mark.parametrize("name", ["guard-dangerous", "hookpm-runtime"])
+def test_a_builtin_package_edited_along_with_the_lock(lab, name):
+    lab.hookpm("install", "guard-dangerous")
+    relock(lab, name, lambda folder: write(folder, {"added.py": "pass"}))
+    assert codes(lab) == ["edited-lock"]
+    (lab.repo / "hookpm.lock").unlink()
+    lab.hookpm("install")
+    assert codes(lab, 0) == []
+
+
+def test_a_version_that_the_files_do_not_state_or_hookpm_does_not_know(lab):
+    lab.hookpm("install", "guard-dangerous")
+    version = lab.json("list")["packages"][0]["version"]
+    newer = f'version = "{version}"', f'version = "{version}.1"'
+    replace(lab.repo / "hookpm.lock", *newer)
+    assert codes(lab) == ["edited-lock"]
+    relock(lab, "guard-dangerous", lambda folder: replace(folder / "hook.toml", *newer))
+    assert codes(lab, 0) == ["unchecked"]  # as when a teammate has a later hookpm
+
+
+def test_bytecode_counts_once_it_is_in_git(lab):
+    lab.install_local("a", shell_package("a"))
+    write(lab.repo, {".github/hookpm/a/__pycache__/helper.cpython-311.pyc": b"\0"})
+    lab.commit()
+    assert codes(lab, 0) == []
+    lab.git("add", "-f", ".github")
+    assert codes(lab) == ["extra"]
+
+
+def test_reordered_entries_and_a_resealed_step(lab):
+    for name in "ab":
+        lab.install_local(name, shell_package(name))
+    hook_file = lab.repo / ".github/hooks/hookpm.json"
+    document = json.loads(hook_file.read_text())
+    document["hooks"]["preToolUse"].reverse()
+    hook_file.write_text(json.dumps(document, indent=2) + "\n")
+    steps_file = lab.repo / ".github/hookpm/steps.json"
+    step = json.loads(steps_file.read_text())["steps"][0]
+    edited = {key: value for key, value in step.items() if key != "comment"} | {"bash": "true"}
+    replace(steps_file, json.dumps(step), json.dumps(seals.seal(edited, "hookpm")))
+    assert codes(lab) == ["changed", "changed"]
