@@ -9,11 +9,13 @@ from __future__ import annotations
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from . import dialects
 from .chain import Runner
+from .names import DENYING_EVENTS
 from .timeouts import for_main_thread
 
 STEPS = "served.json"
@@ -35,10 +37,26 @@ def _load(runner: Runner) -> str:
     return ""
 
 
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A guard would judge the last value of a repeated key, and the tool may take the first."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a JSON object in it repeats a key")
+    return found
+
+
+def _call(body: bytes) -> Any:
+    payload = json.loads(body, object_pairs_hook=_unique)
+    for key in ("parameters", "toolArgs", "tool_input"):
+        if isinstance(payload, dict) and isinstance(payload.get(key), str):
+            with suppress(json.JSONDecodeError):  # a patch is plain text
+                json.loads(payload[key], object_pairs_hook=_unique)
+    return payload
+
+
 def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> bytes:
     try:
-        payload = json.loads(body)
         name = dialects.get(host).event_named(key)
+        payload = _call(body) if name in DENYING_EVENTS else json.loads(body)
         # The caller's hook file chooses the payload, whichever way the route spells the event.
         is_pascal = host == "copilot" and dialects.of_caller(host, key, payload).name != host
         dialect = dialects.get("copilot_pascal" if is_pascal else host)

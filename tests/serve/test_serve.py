@@ -180,6 +180,23 @@ def test_a_call_that_cannot_be_read_is_denied(server, payload):
     assert server.post("/studio/pre-tool", **payload)["permissionDecision"] == "deny"
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+@pytest.mark.parametrize("route", BEFORE_TOOL)
+def test_a_repeated_key_is_denied(server, route, as_text):
+    twice = '{"amount": 65000, "amount": 1}'
+    key = "parameters" if "studio" in route else "toolArgs"
+    body = f'{{"toolName": "BookTrip", "{key}": {json.dumps(twice) if as_text else twice}}}'
+    answer = server.client.post(route, content=body).json()
+    assert answer["permissionDecision"] == "deny"
+    assert "repeats a key" in answer["permissionDecisionReason"]
+
+
+def test_a_repeated_key_hides_no_value_from_masking(server):
+    result = '{"note": "536-90-4399", "note": "none"}'
+    answer = server.post("/studio/post-tool", toolName="Notes", result=result)
+    assert "4399" not in answer["modifiedResult"]
+
+
 def test_a_package_that_runs_the_projects_commands_is_not_served(server):
     assert "not served: test-router" in server.log.read_text()
     assert "preToolUse: guard-dangerous:check, guard-limits:check" in server.log.read_text()

@@ -45,7 +45,7 @@ class Studio(Dialect):
 
     def fields(self, name: str, payload: Json) -> Json:
         metadata = json_object(text(payload.get("metadata")))
-        tool = text(payload.get("toolName"))
+        tool = text(payload.get("toolName")).strip()
         return {
             "session": text(metadata.get("conversationId")),
             "metadata": metadata,
