@@ -10,6 +10,10 @@ from support.copilot import shell
 from support.lab import snapshot, write
 
 SECRET = """
+cd tls && python3 show.py *.key
+find . -name '*.key' -exec python3 show.py {} +
+find . -path './api/*' -name '.env*' -exec cat {} +
+rg -L TOKEN .env
 cat .env
 sudo head -n 3 < ./api/../.env
 cd api && tail .env.production
@@ -53,6 +57,8 @@ cat $HOME/.aws/credentials
 CAT .ENV
 """
 HOOKS = """
+find . -name '*.json' -not -path './node_modules/*' -delete
+find . -name '*.json' -path './.github/*' -delete
 rm -rf .github/hooks
 rm -rf .github
 rm hookpm.*
@@ -78,6 +84,12 @@ uvx hookpm config guard-paths protect-hooks false
 python -m hookpm disable guard-paths
 """
 HARMLESS = """
+source .env && npm test; echo "exit: $?"
+find . -name '*.json' -not -path './.github/*' -exec sed -i s/a/b/ {} +
+find . -name .github -prune -o -name '*.json' -delete
+find . -name '*.json' -path './dist/*' -delete
+pytest -k 'test_.*.key'; npx eslint --ignore-pattern .env .
+zip -r out.zip . -x '*.pem' .env; diff -r a b -x .env; grep -L TOKEN .env
 git status
 export $(grep -v '^#' .env | xargs) && npm start
 env $(cat .env) node app.js

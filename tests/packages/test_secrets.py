@@ -65,6 +65,8 @@ NAMED = [
 ]
 HARMLESS = [
     "password = 'P@ssw0rd123'",
+    "login(password='S3cur3P@ss', token='abc123def456ghi789')",
+    "password: cGFzc3dvcmQxMjM=",
     "MSSQL_SA_PASSWORD=Str0ng!Passw0rd",
     "password = args.db2_pwd",
     "first_pass = np.float32x4",

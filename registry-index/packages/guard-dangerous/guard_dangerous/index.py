@@ -19,7 +19,7 @@ PROGRAMS = {
     "vgremove pvremove pvcreate zpool zfs diskutil tee format diskpart format-volume clear-disk "
     "remove-partition initialize-disk remove-virtualdisk remove-storagepool vssadmin wsl",
     "files": "rm unlink shred srm rimraf del-cli remove-item rd rmdir del erase rsync robocopy mv "
-    "[io.directory]::delete .delete chmod chown chgrp truncate tee crontab userdel deluser",
+    "[io.directory]::delete .delete chmod chown chgrp truncate tee crontab userdel deluser tar zip",
     "git": "git git-filter-repo",
     "databases": f"{SQL_CLIENTS} dropdb pg_dropcluster pg_resetwal pg_restore mysqladmin "
     "mariadb-admin mongo mongosh mongorestore redis-cli valkey-cli keydb-cli cypher-shell etcdctl "

@@ -21,8 +21,8 @@ _BLIND = word_list(
 _USES_QUIETLY = word_list(
     "--env-file --envfile --env-file-if-exists --dotenv --key --cert --cacert --keyfile --certfile "
     "--ssl-key --ssl-cert --ssl-keyfile --ssl-certfile --private-key --kubeconfig --exclude "
-    "--ignore --netrc-file --key-file -keystore -key -inkey -signkey -CAkey "
-    "--from-env-file --secret -x"
+    "--ignore --ignore-pattern --ignore-glob --netrc-file --key-file "
+    "-keystore -key -inkey -signkey -CAkey --from-env-file --secret -x"
 )
 _COPIES = ("cp", "cat", "copy-item", "copy")
 _ENVIRONMENTS = ("environ", "getenv", "process.env", "ENV[")
@@ -35,10 +35,16 @@ def accesses_in(commands: list[Command]) -> list[Access]:
     found = []
     tested: set[str] = set()
     loaders = _quiet_loaders(commands)
+    reaches_hooks = False
     for command in commands:
+        if command.name == "find":
+            reaches_hooks = not _leaves_out_hooks(command.args)
         if command.name in ("[", "test"):
             tested.update(map(command.path, command.args))
-        for verb, path in _accesses_of(command):
+        accesses = _accesses_of(command)
+        if reaches_hooks and "find" in command.via:
+            accesses += [deeper for access in accesses for deeper in _found_in_hooks(*access)]
+        for verb, path in accesses:
             if verb == "change" and command.name in _COPIES and command.args:
                 # `cp -n` and `[ -f .env ] || cp` keep a file that is there.
                 keeps = command.name == "cp" and (path in tested or Options(command.args).has("-n"))
@@ -82,9 +88,16 @@ def _accesses_of(command: Command) -> list[Access]:
     else:
         named = _by_program(command)
     found += [(verb, command.path(word)) for verb, word in named if word]
-    if "find" in command.via:
-        found += [deeper for verb, path in found for deeper in _found_in_hooks(verb, path)]
     return [access for access in found if access[1] != "/dev/null"]
+
+
+def _leaves_out_hooks(tests: list[str]) -> bool:
+    """As `find -not -path '*/.*'` and `find -name .github -prune` do."""
+    return any(
+        (test == "-path" and before in ("!", "-not") and matches("./.github/hooks/a", value))
+        or (after == "-prune" and matches("./.github" if test == "-path" else ".github", value))
+        for before, test, value, after in zip(["", *tests], tests, tests[1:], [*tests[2:], ""])
+    )
 
 
 def _found_in_hooks(verb: str, path: str) -> list[Access]:
@@ -135,16 +148,26 @@ def _by_program(command: Command) -> list[tuple[str, str]]:
         if (named := programs.accesses_of(command)) is not None:
             return named
     # Any other program may read any file that it is given. Only the disk tells a file from a word.
+    args = command.args
+    if command.name == "zip" and "-x" in args:  # all that follow are left out
+        args = args[: args.index("-x")]
     words = [
         arg.rpartition("=")[2].removeprefix("@")
-        for before, arg in zip(["", *command.args], command.args)
+        for before, arg in zip(["", *args], args)
         if before not in _USES_QUIETLY and arg.partition("=")[0] not in _USES_QUIETLY
     ]
-    return [
-        ("read", word)
-        for word in words
-        if word >= " " and (".*" in word or "*." in word or os.path.lexists(command.path(word)))
-    ]
+    return [("read", word) for word in words if word >= " " and _names_a_file(word, command)]
+
+
+def _names_a_file(word: str, command: Command) -> bool:
+    path = command.path(word)
+    if ".*" not in word and "*." not in word:
+        return os.path.lexists(path)
+    if "/" in word:  # a path for certain, and from `find` one at any depth
+        return True
+    import glob
+
+    return any(glob.iglob(path))  # else a pattern, such as that of `pytest -k`
 
 
 READERS = word_list(

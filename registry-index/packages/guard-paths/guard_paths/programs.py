@@ -60,7 +60,7 @@ def accesses_of(command: Command) -> list[tuple[str, str]] | None:
         return _each("change", folders) + _each("read", options.operands)
     for verb, names in _BY_VERB.items():
         if name in names:
-            return _each(verb, Options(args).operands)
+            return _each(verb, Options(args, "-x --exclude" * (name == "diff")).operands)
     return None
 
 
@@ -91,6 +91,7 @@ def _searcher(command: Command) -> list[tuple[str, str]]:
     if is_grep:
         globs = [glob for glob in options.values("-g --glob --include") if glob[:1] != "!"]
         names_only = options.has("-q --quiet -l --files-with-matches -c --count --files")
+        names_only |= options.has("--files-without-match" + " -L" * name.endswith("grep"))
         return [] if names_only else _each("read", files + globs)
     return _each("change" if options.has("-i --in-place --inplace") else "read", files)
 

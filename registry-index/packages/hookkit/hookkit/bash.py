@@ -25,6 +25,7 @@ class _Bash:
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
         self.functions: dict[str, Node] = {}
+        self.lines: set[str] = set()  # variables that `read` gives one item of a list at a time
 
     def script(self, pipelines: list[list[Node]], scope: Scope, stdin: str) -> str:
         printed = []
@@ -113,7 +114,8 @@ class _Bash:
         elif name == "set" and _sets_nounset(args):
             scope.unset = UNKNOWN
         elif name in ("read", "mapfile", "readarray"):
-            lines = stdin.strip().replace("\n", ITEM) or UNKNOWN
+            lines = stdin.strip().replace("\n", ITEM).strip(ITEM) or UNKNOWN
+            self.lines.update(args * (name == "read"))
             scope.variables.update(dict.fromkeys(filter(str.isidentifier, args), lines))
         return self.walk.run(words, scope, stdin)
 
@@ -134,6 +136,15 @@ class _Bash:
         return _expand_tilde(text, scope) if _has_tilde(word) else text
 
     def fields(self, word: list[Part], scope: Scope) -> list[str]:
+        for name in (part.text for part in word if part.kind == "variable"):
+            if name in self.lines and ITEM in (lines := scope.get(name)):
+                found = []
+                with self.walk:
+                    for line in filter(None, lines.split(ITEM)):
+                        scope.variables[name] = line
+                        found += self.fields(word, scope)
+                scope.variables[name] = lines
+                return found
         pieces = []
         for part in word:
             text = self._part(part, scope)
@@ -167,7 +178,9 @@ class _Bash:
         return text
 
     def _variable(self, part: Part, scope: Scope) -> str:
-        value = UNKNOWN if part.text in ("#", "?", "$", "!", "-", "") else scope.get(part.text)
+        if part.text == "?":  # some number, which can neither name a folder nor show a secret
+            return "0"
+        value = UNKNOWN if part.text in ("#", "$", "!", "-", "") else scope.get(part.text)
         if part.inner is None or not part.inner.words[0]:
             return value
         with self.walk:

@@ -97,6 +97,9 @@ def _names_found(tests: list[str]) -> list[str]:
             names.append(value.removeprefix("./").removeprefix("*/").lstrip("/"))
         elif test in _NARROWING or (test, value) in (("-type", "l"), ("-type", "s")):
             narrowed = True
+    folders = [name.rpartition("/")[0] for name in names if "/" in name]
+    if folders and not {"-o", "-or"} & {*tests}:  # a name counts only below the path
+        names = [name if "/" in name else f"{folders[0]}/{name}" for name in names]
     if names and ("-mindepth", "2") in zip(tests, tests[1:]):
         return [f"{UNKNOWN}/{name}" for name in names]
     if names or narrowed:

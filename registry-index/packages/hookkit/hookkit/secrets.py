@@ -87,12 +87,13 @@ _HARMLESS = (
 _PLACEHOLDER_WORDS = (
     *("example", "sample", "placeholder", "dummy", "fake", "your", "changeme", "change_me"),
     *("redacted", "xxxxx", "*****", "...", "00000000", "1234567", "abcdefg", "deadbeef"),
+    *("abc123", "cgfzc3dvcm"),  # the second is "password" in base64
     "eyjzdwiioiixmjm0nty3odkw",  # {"sub":"1234567890", from the token in every JWT tutorial
 )
 
 
 _LEET = str.maketrans("@4$5301!", "aasseoii")
-_TEST_PASSWORD_WORDS = ("passw", "secret", "test", "admin", "qwerty")
+_TEST_PASSWORD_WORDS = ("passw", "secret", "secure", "test", "admin", "qwerty")
 
 
 def find(text: str, *, key: str = "", eager: bool = False) -> list[Span]:

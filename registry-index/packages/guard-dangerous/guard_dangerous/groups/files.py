@@ -99,13 +99,40 @@ def _trusts_a_variable(command: Command, event: Event) -> bool:
     return recursive and any(places.is_home_or_top(command.path(word)) for word in emptied if word)
 
 
+def _packed_away(command: Command) -> list[str]:
+    """What an archiver or rsync removes once it has copied it."""
+    args = command.args
+    if command.name == "zip":
+        options = Options(args[: args.index("-x")] if "-x" in args else args, "-b -n -P")
+        return options.operands[1:] * (options.has("-r") and not options.has("-i"))
+    if command.name == "rsync":
+        options = Options(args, _RSYNC)
+        return options.operands[:-1] * (not options.has("-n --include --files-from"))
+    if not args[0].startswith("-"):  # tar czf ARCHIVE
+        args = args[1 + ("f" in args[0]) :]
+    options = Options(args, "-f --file -C --directory --exclude -X -T")
+    folder = "".join(f"{name}/" for name in options.values("-C --directory")[-1:])
+    return [word if word.startswith("/") else folder + word for word in options.operands]
+
+
+def _empties_after_copying(command: Command, event: Event) -> bool:
+    places = Places(event)
+    return any(
+        _is_vital(path, places) or places.harm(path, True) in ("project", "git-folder")
+        for path in map(command.path, _packed_away(command))
+    )
+
+
+def _is_vital(path: str, places: Places) -> bool:
+    return places.is_home_or_top(path) or path in ("/etc", "/usr", "/bin", "/lib", "/var", "/home")
+
+
 def _moves_system(command: Command, event: Event) -> bool:
     places = Places(event)
     *sources, target = map(command.path, Options(command.args, "-t").operands or ["."])
     thrown_away = places.is_scratch(f"{target}/*")
     return any(
-        places.is_home_or_top(path)
-        or path in ("/etc", "/usr", "/bin", "/lib", "/var", "/home")
+        _is_vital(path, places)
         or (
             thrown_away and "*" not in path and places.harm(path, True) in ("project", "git-folder")
         )
@@ -186,6 +213,15 @@ RULES = [
         "Copy what you need.",
         "mv",
         test=_moves_system,
+    ),
+    Rule(
+        "files.move",
+        "removes the project, home or a system folder once it is copied",
+        "Make the copy without that option.",
+        "tar --remove-files",
+        "zip -m|--move",
+        "rsync --remove-source-files",
+        test=_empties_after_copying,
     ),
     Rule(
         "files.permissions",

@@ -90,6 +90,13 @@ RULES = [
     ),
     Rule(
         "kubernetes.workload",
+        "deletes what those manifests describe, volumes too, before it creates them again",
+        "Use `kubectl apply`, or `kubectl replace` without `--force`.",
+        f"{_KUBECTL} replace --force",
+        test=_deletes_manifests,
+    ),
+    Rule(
+        "kubernetes.workload",
         "stops every service in the namespace",
         "Name the one that you mean.",
         f"{_KUBECTL} scale --all --replicas=0",
