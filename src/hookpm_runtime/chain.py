@@ -61,7 +61,16 @@ class Runner:
         self.packages = Packages(self.vendor)
 
     def select(self, name: str, ids: Sequence[str] = ()) -> list[Step]:
-        return [s for s in self.steps if s["event"] == name and (not ids or s["id"] in ids)]
+        """A running agent keeps old ids. One that is gone may be a guard that was renamed."""
+        steps = [step for step in self.steps if step["event"] == name]
+        changed = tuple(id.partition(":")[0] + ":" for id in {*ids} - {s["id"] for s in steps})
+        return [
+            step
+            for step in steps
+            if not ids
+            or step["id"] in ids
+            or (step["id"].startswith(changed) and step["stage"] == "guard" and "handler" in step)
+        ]
 
     def run(
         self, dialect: Dialect, name: str, payload: object, ids: Sequence[str] = (), **fields: Any

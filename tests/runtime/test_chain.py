@@ -216,3 +216,11 @@ def test_a_handler_that_changes_the_raw_payload_hides_nothing_from_a_guard(vendo
 def test_a_refusal_is_cut_to_what_a_host_reads(vendor):
     vendor.handler("a", "return deny('x' * 20_000_000)", stage="guard")
     assert vendor.answer() == deny("x" * 100_000)
+
+
+def test_an_old_entry_still_runs_a_guard_that_an_update_renamed(vendor):
+    vendor.handler("a", "return context('observed')", id="a:watch")
+    vendor.handler("b", "return deny('guarded')", id="b:new", stage="guard")
+    call = {"toolName": "bash", "toolArgs": {"command": "ls"}}
+    assert "guarded" in vendor.send(call, "copilot", "preToolUse", "b:old").stdout
+    assert vendor.send(call, "copilot", "preToolUse", "a:old", "gone:main").stdout == ""

@@ -1,10 +1,12 @@
 """The bash and PowerShell lines in Copilot's hook file. They name no path of one machine.
 
-An agent keeps the entries that it read at start. So that an uninstall or a branch switch does not
-lock it out, an entry whose files are gone does nothing once the hook file no longer names them.
+An agent keeps the entries that it read at start. So that an update, an uninstall or a branch switch
+does not lock it out, an entry whose files are gone does nothing once the hook file no longer names
+them.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -49,9 +51,17 @@ def _places(scope: Scope, *, powershell: bool) -> _Places:
     return _Places("", f"{home}/hookpm", f"{home}/hooks/hookpm.json")
 
 
+def _needed(step: Step, command: str | None) -> tuple[str, str]:
+    """The file or folder that a command starts from, and a text that only such an entry holds."""
+    named = re.search(r'PLUGIN_ROOT\}?"?([/\\][\w./\\-]+)', command or "", re.ASCII)
+    script = named[1].replace("\\", "/") if named else ""
+    return f"$PLUGIN_ROOT{script}", f"hookpm {step.id}{script} "
+
+
 def bash_command(step: Step, scope: Scope) -> str:
     at = _places(scope, powershell=False)
-    retire = f'[ -d "$PLUGIN_ROOT" ] || grep -qs "hookpm {step.id} " "{at.hook_file}" || exit 0; '
+    path, mark = _needed(step, step.hook.bash)
+    retire = f'[ -e "{path}" ] || grep -qs "{mark}" "{at.hook_file}" || exit 0; '
     return (
         f'{at.setup}export PLUGIN_ROOT="{at.vendor}/{step.package}"; '
         'export COPILOT_PLUGIN_ROOT="$PLUGIN_ROOT" CLAUDE_PLUGIN_ROOT="$PLUGIN_ROOT"; '
@@ -61,9 +71,10 @@ def bash_command(step: Step, scope: Scope) -> str:
 
 def powershell_command(step: Step, scope: Scope) -> str:
     at = _places(scope, powershell=True)
+    path, mark = _needed(step, step.hook.powershell)
     retire = (
-        "if (-not (Test-Path -LiteralPath $PLUGIN_ROOT) -and "
-        f"-not {_mentions(at.hook_file, f'hookpm {step.id} ')}) {{ exit 0 }}; "
+        f'if (-not (Test-Path -LiteralPath "{path}") -and '
+        f"-not {_mentions(at.hook_file, mark)}) {{ exit 0 }}; "
     )
     return (
         f"{at.setup}$PLUGIN_ROOT = $env:PLUGIN_ROOT = $env:COPILOT_PLUGIN_ROOT = "
@@ -80,8 +91,9 @@ def bash_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> str:
     return (
         f'{at.setup}run="{at.vendor}/{RUNTIME}/run.py"; if [ -f "$run" ]; then '
         f'python3 {FLAGS} "$run" {arguments} && exit; why="{FAILED}"; '
-        f'command -v python3 >/dev/null || why="{NO_PYTHON}"; '
-        f'else grep -qs {RUNTIME} "{at.hook_file}" || exit 0; why="{NO_FILES}"; fi; {failure}'
+        f'command -v python3 >/dev/null || why="{NO_PYTHON}"; fi; '
+        'if [ ! -f "$run" ]; then '  # asked again, as an uninstall may have overtaken Python
+        f'grep -qs {RUNTIME} "{at.hook_file}" || exit 0; why="{NO_FILES}"; fi; {failure}'
     )
 
 
@@ -96,7 +108,8 @@ def powershell_runtime(arguments: str, steps: Sequence[Step], scope: Scope) -> s
     return (
         f'{at.setup}$run = "{at.vendor}/{RUNTIME}/run.py"; $why = "{NO_FILES}"; '
         f"if ([IO.File]::Exists($run)) {{ {powershell_python('$run', arguments, '$why')} }} "
-        f"elseif (-not {_mentions(at.hook_file, RUNTIME)}) {{ exit 0 }}; {failure}"
+        f"if (-not [IO.File]::Exists($run) -and -not {_mentions(at.hook_file, RUNTIME)}) "
+        f"{{ exit 0 }}; {failure}"
     )
 
 

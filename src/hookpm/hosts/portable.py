@@ -57,14 +57,16 @@ def _sh(arguments: str, vendor: str, settings: str, code: int) -> str:
     return (
         f'hookpm={vendor}/{RUNTIME}/run.py; if [ -f "$hookpm" ]; then '
         f'python3 {launch.FLAGS} "$hookpm" {arguments} && exit; hookpm_why="{launch.FAILED}"; '
-        f'command -v python3 >/dev/null || hookpm_why="{launch.NO_PYTHON}"; '
-        f'else {retire}hookpm_why="{launch.NO_FILES}"; fi; {say}; exit {code}'
+        f'command -v python3 >/dev/null || hookpm_why="{launch.NO_PYTHON}"; fi; '
+        'if [ ! -f "$hookpm" ]; then '  # asked again, as an uninstall may have overtaken Python
+        f'{retire}hookpm_why="{launch.NO_FILES}"; fi; {say}; exit {code}'
     )
 
 
 def _powershell(arguments: str, vendor: str, settings: str, code: int) -> str:
     named = f"Select-String -Quiet -LiteralPath {settings} -Pattern {RUNTIME} -ErrorAction Ignore"
-    retire = f" elseif (-not ({named})) {{ exit 0 }}" if settings else ""
+    is_gone = f"-not (Test-Path -LiteralPath $hookpm) -and -not ({named})"
+    retire = f"; if ({is_gone}) {{ exit 0 }}" if settings else ""
     say = "[Console]::Error.WriteLine(%s)" if code else "ConvertTo-Json @{systemMessage = %s}"
     say %= '"hookpm cannot run: $hookpm_why."'
     return (
