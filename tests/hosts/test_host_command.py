@@ -85,6 +85,10 @@ def test_r11_a_matcher_that_vs_code_ignores_is_said(lab):
     told = lab.install_local("b", shell_package("b", hook='tools = ["shell"]')).stderr
     assert said in told and "b:main" in told
     assert said not in lab.hookpm("install", "guard-dangerous").stderr  # the runtime filters
+    assert said in lab.hookpm("list").stderr and said in lab.hookpm("info", "b").stdout
+    assert said not in lab.hookpm("info", "a").stdout
+    lab.hookpm("disable", "b")
+    assert said not in lab.hookpm("list").stderr
 
 
 @pytest.mark.parametrize("linked", [False, True])
@@ -119,3 +123,34 @@ def test_a_users_file_follows_the_hosts_own_variable(lab):
 def test_mistakes(lab, args, text):
     lab.install_local("a", shell_package("a"))
     assert text in lab.hookpm("host", *args, code=1).stderr
+
+
+def test_a_running_agent_survives_an_update_that_renames_a_script(lab):
+    files = shell_package("a", script="echo ran")
+    lab.install_local("a", files)
+    lab.install_local("data", shell_package("data"))
+    hooks = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"]
+    old = hooks["preToolUse"][0]["bash"]
+    assert lab.run("bash", "-c", old).stdout == "ran\n"
+    (lab.repo / ".github/hookpm/a/run.sh").unlink()
+    lab.run("bash", "-c", old, code=127)  # a file that is still wanted fails closed
+
+    (lab.repo / "tools/a/run.sh").rename(lab.repo / "tools/a/new.sh")
+    lab.install_local("a", {"hook.toml": files["hook.toml"].replace("run.sh", "new.sh")}, "--force")
+    assert lab.run("bash", "-c", old).stdout == ""
+
+
+def test_list_shows_each_host_and_its_file(lab):
+    lab.hookpm("host", "add", "codex")
+    rows = {row["name"]: row for row in lab.json("host", "list")["hosts"]}
+    assert [name for name, row in rows.items() if row["enabled"]] == ["copilot", "codex"]
+    assert rows["gemini"]["file"] == ".gemini/settings.json"
+    assert "~/.codex/hooks.json" in lab.hookpm("host", "list", "--user").stdout
+
+
+def test_an_uninstall_that_overtakes_a_call_does_not_deny_it(lab):
+    lab.hookpm("install", "guard-dangerous")
+    hooks = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"]
+    write(lab.root, {"bin/python3": "#!/bin/sh\nmv .github gone; exit 2\n"})
+    env = {"PATH": f"{lab.root}/bin:{lab.env['PATH']}"}
+    assert lab.run("bash", "-c", hooks["preToolUse"][0]["bash"], env=env).stdout == ""

@@ -1,10 +1,10 @@
-"""`host add` and `host remove`."""
+"""`host add`, `host remove` and `host list`."""
 
 from typing import Annotated
 
 import typer
 
-from hookpm.cli import options
+from hookpm.cli import options, output
 from hookpm.model import HOSTS
 
 app = typer.Typer(no_args_is_help=True)
@@ -69,3 +69,20 @@ def remove(
     request = Request(lambda project: hosting.remove(project.manifest, names), force=force)
     done = f"Removed {', '.join(dict.fromkeys(names))}."
     change(options.scope(user), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+
+
+@app.command("list")
+def list_hosts(user: options.User = False, as_json: options.Json = False) -> None:
+    """Show which agents the hooks run on, and the file that each reads.
+
+    \b
+    hookpm host list
+    """
+    from hookpm.operations.status import host_states
+
+    found = host_states(options.scope(user))
+    if as_json:
+        output.emit_json(hosts=found)
+    else:
+        rows = [(host.name, "on" if host.enabled else "off", host.file) for host in found]
+        output.table(("Host", "State", "File"), rows)

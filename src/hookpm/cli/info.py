@@ -83,6 +83,7 @@ def _json(found: "Info") -> None:
         events=powers.events(about.package),
         powers=about.powers,
         hosts=about.hosts,
+        caveats=about.caveats,
         problems=about.problems,
         files=list(about.tree),
         readme=about.readme,
@@ -114,6 +115,7 @@ def _facts(found: "Info") -> None:
         ("Depends on", [f"{name} {wanted}" for name, wanted in package.dependencies.items()]),
         ("Runs on", [*full, "hookpm serve" if package.remote else None]),
         *((f"On {host}", ["; ".join(gaps)]) for host, gaps in about.hosts.items()),
+        ("Note", about.caveats),
         ("Left out", package.left_out),
         ("Files", _first(list(about.tree), MAX_FILES)),
     ]

@@ -28,6 +28,7 @@ def list_packages(
     project = installed(scope)
     found = status.packages(project)
     warnings = suppressed(scope, project.manifest.hosts) if found else []
+    warnings += status.caveats(project)
     for warning in warnings:
         output.warn(warning)
     packages = [package for package in found if not package.is_library]

@@ -66,3 +66,7 @@ def get(name: str) -> Host:
 def limits(names: Sequence[str], hook: Hook) -> dict[str, str]:
     """For each of the named hosts that falls short on this hook, how."""
     return {name: limit for name in names if (limit := get(name).limit(hook))}
+
+
+def caveats(names: Sequence[str], steps: Sequence[Step]) -> list[str]:
+    return [caveat for name in names if (caveat := get(name).caveat(steps))]

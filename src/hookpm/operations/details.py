@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hookpm import hosts, powers
-from hookpm.model import Hook, Package, Problem, Release, Tree
+from hookpm.model import Hook, Package, Problem, Release, Step, Tree
 from hookpm.operations.lint import lint_package
 
 MAX_README_BYTES = 128 * 2**10
@@ -35,6 +35,11 @@ class Details:
             for name, gap in hosts.limits(hosts.NAMES, hook).items():
                 gaps[name].append(f"{hook.id}: {gap}")
         return gaps
+
+    @property
+    def caveats(self) -> list[str]:
+        steps = [Step(self.package.name, hook, {}, {}) for hook in self.package.hooks]
+        return hosts.caveats(hosts.NAMES, steps)
 
     @property
     def problems(self) -> list[Problem]:

@@ -1,4 +1,4 @@
-"""What `list` and `outdated` report."""
+"""What `list`, `host list` and `outdated` report."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from hookpm import hosts, order
 from hookpm.errors import HookpmError
-from hookpm.model import RUNTIME, Package, Requirement, Source
+from hookpm.model import RUNTIME, Package, Requirement, Scope, Source
 from hookpm.operations import locking
-from hookpm.operations.project import Project
+from hookpm.operations.project import Project, label, read_manifest
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,13 @@ class PackageState:
     def is_library(self) -> bool:
         idle = self.state in ("enabled", "disabled") and not self.hooks
         return not self.direct and (idle or self.name == RUNTIME)
+
+
+@dataclass(frozen=True)
+class HostState:
+    name: str
+    enabled: bool
+    file: str
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,21 @@ def packages(project: Project) -> list[PackageState]:
             )
         )
     return found
+
+
+def caveats(project: Project) -> list[str]:
+    try:
+        return hosts.caveats(project.manifest.hosts, project.steps)
+    except HookpmError:  # a faulty setting must not hide the list; `verify` names it
+        return []
+
+
+def host_states(scope: Scope) -> list[HostState]:
+    on = read_manifest(scope).hosts
+    return [
+        HostState(name, name in on, label(scope, hosts.get(name).file(scope)))
+        for name in hosts.NAMES
+    ]
 
 
 def outdated(project: Project, offline: bool, progress: Callable[[str], None]) -> list[Outdated]:
