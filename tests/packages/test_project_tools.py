@@ -76,6 +76,14 @@ def test_changes_through_the_shell_are_checked_at_the_stop(lab, router):
     assert not hooks("agentStop", stop_active=True)
 
 
+def test_work_after_another_hook_blocked_the_stop_is_checked(lab, router):
+    hooks = router()
+    assert not hooks("agentStop")
+    time.sleep(0.02)
+    write(lab.repo, {"a/x.py": "broken"})
+    assert hooks("agentStop", stop_active=True).decision == "block"
+
+
 def test_switching_branches_runs_nothing_but_committed_work_is_checked(lab, router):
     long_ago = {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"}
     lab.git("commit", "--amend", "--no-edit", env=long_ago)

@@ -1,8 +1,8 @@
 """Run the checks that a change calls for, and hold back the stop while they are red.
 
-A conversation's state: `since`, when the turn began; `blocks`, stops blocked in a row; `slow`,
-the targets that wait for the stop; and `targets`, each with the files edited, its last result
-and a fingerprint of what that ran on.
+A conversation's state: `since` and `ended`, when the turn began and the last one ended; `blocks`,
+stops blocked in a row; `slow`, the targets that wait for the stop; and `targets`, each with the
+files edited, its last result and a fingerprint of what that ran on.
 """
 
 from __future__ import annotations
@@ -57,12 +57,15 @@ def edited(event: Event) -> Answer | None:
 def stopping(event: Event) -> Answer | None:
     with Conversation(event) as state:
         since, blocks = state.get("since"), state.get("blocks", 0)
+        if event.stop_active:  # another hook may have sent the agent back, with no new prompt
+            since = since or state.get("ended")
     within_limit = blocks < event.config["max-blocks"]
     reports = _new_failures(event, since) if within_limit else []
     with Conversation(event) as state:
         if not reports:  # the turn is over, and what the user changes next is not the agent's
             for key in ("since", "blocks", "targets"):
                 state.pop(key, None)
+            state["ended"] = time.time_ns()
             return None
         state.update(since=time.time_ns(), blocks=blocks + 1)
     return block(
