@@ -15,7 +15,7 @@ from pathlib import Path
 from hookpm import scopes
 from hookpm.errors import HookpmError
 from hookpm.model import File, Scope
-from hookpm.plan import RECEIPTS, Change, Difference, Disk
+from hookpm.plan import BY_PRODUCTS, RECEIPTS, Change, Difference, Disk
 
 
 @contextmanager
@@ -236,6 +236,6 @@ def _prune(scope: Scope, paths: Iterable[Path]) -> None:
         ours = folder.is_relative_to(scope.vendor)
         if ours or scope.home in folder.parents:
             with suppress(OSError):
-                if ours and os.listdir(folder) == ["__pycache__"]:
+                if ours and set(os.listdir(folder)) <= set(BY_PRODUCTS):
                     shutil.rmtree(folder)
                 folder.rmdir()

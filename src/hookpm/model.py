@@ -200,6 +200,11 @@ class Scope:
     def lock(self) -> Path:
         return self.base / "hookpm.lock"
 
+    def advise(self, text: str) -> str:
+        """Advice to run `install`, with the flag without which that would act on a repository."""
+        flag = "" if self.kind == "repository" else f" --{self.kind}"
+        return text.replace("install`", f"install{flag}`").replace("--force`", f"--force{flag}`")
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -1,13 +1,15 @@
 """Tampering that leaves the lock, the receipts and the checksums in agreement."""
 
 import json
+import subprocess
 
 import pytest
+from filelock import FileLock
 
 from hookpm import trees
 from hookpm.formats import seals
 from hookpm.sources.path import read_folder
-from support.lab import shell_package, write
+from support.lab import HOOKPM, shell_package, write
 
 
 def codes(lab, code=1):
@@ -68,3 +70,34 @@ def test_reordered_entries_and_a_resealed_step(lab):
     edited = {key: value for key, value in step.items() if key != "comment"} | {"bash": "true"}
     replace(steps_file, json.dumps(step), json.dumps(seals.seal(edited, "hookpm")))
     assert codes(lab) == ["changed", "changed"]
+
+
+def test_a_package_that_is_not_locked_is_one_problem_with_advice_for_its_scope(lab):
+    lab.hookpm("install", "--user", "guard-dangerous")
+    (lab.home / ".config/hookpm/hookpm.lock").unlink()
+    problems = lab.json("verify", "--user", code=1)["problems"]
+    assert [p["file"] for p in problems if "hookkit" in p["file"]] == [
+        "~/.copilot/hookpm/.files/hookkit.txt",
+        "~/.copilot/hookpm/hookkit",
+    ]
+    assert {p["remedy"] for p in problems} == {"Run `hookpm install --user`."}
+    assert "install --user`" in lab.hookpm("install", "--user", "--locked", code=1).stderr
+
+
+def test_verify_waits_for_a_command_that_is_halfway(lab):
+    lab.install_local("a", shell_package("a"))
+    folder, pipes = lab.repo / ".github/hookpm/a", {"stderr": subprocess.PIPE, "text": True}
+    with FileLock(lab.repo / ".git/hookpm.flock"):
+        aside = folder.rename(lab.root / "aside")
+        process = subprocess.Popen([*HOOKPM, "verify"], cwd=lab.repo, env=lab.env, **pipes)
+        assert "Waiting" in process.stderr.readline()
+        aside.rename(folder)
+    process.communicate()
+    assert process.returncode == 0
+
+
+def test_by_products_go_with_the_last_package(lab):
+    lab.install_local("a", shell_package("a"))
+    write(lab.repo / ".github/hookpm", {".DS_Store": b"", "a/__pycache__/x.pyc": b""})
+    lab.hookpm("uninstall", "a")
+    assert not (lab.repo / ".github").exists()

@@ -37,7 +37,10 @@ def change(
     waiting = lambda text: output.say(text, err=True)  # noqa: E731
     with nullcontext() if dry_run else apply.exclusive(scope, waiting):
         with output.progress("Resolving") as progress:
-            proposal = sync.prepare(scope, request, progress)
+            try:
+                proposal = sync.prepare(scope, request, progress)
+            except HookpmError as error:
+                raise HookpmError(error.message, scope.advise(error.hint)) from None
         for warning in (*proposal.warnings, *hosting.warnings(proposal)):
             output.warn(warning)
         if proposal.arriving:

@@ -49,7 +49,7 @@ def list_packages(
             for host, limit in hook.limits.items():
                 output.say(f"{package.name}:{hook.id} on {host}: {limit}", "yellow")
     if any(package.state == "missing" for package in found):
-        output.warn("Some packages are not installed. Run `hookpm install`.")
+        output.warn(scope.advise("Some packages are not installed. Run `hookpm install`."))
     if any(package.state == "modified" for package in found):
         output.warn("Some installed files are not as locked. `hookpm verify` names them.")
 
@@ -67,6 +67,13 @@ def verify(
 
     project = installed(options.scope(user, policy))
     problems = check(project)
+    if any(problem.severity == "error" for problem in problems):
+        from hookpm import apply
+
+        # Another command may have been halfway. Only a failure is worth the cost of the lock.
+        with apply.exclusive(project.scope, lambda text: output.say(text, err=True)):
+            project = installed(project.scope)
+        problems = check(project)
     if not problems and project.disk.files[project.scope.manifest] is None:
         raise HookpmError(
             f"There is no {project.label(project.scope.manifest)}, so there is nothing to verify.",

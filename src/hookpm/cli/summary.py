@@ -85,13 +85,11 @@ def as_json(proposal: Proposal, dry_run: bool) -> None:
 
 
 def kept_files(proposal: Proposal) -> None:
-    label = proposal.project.label
+    label, force = proposal.project.label, proposal.project.scope.advise("`install --force`")
     for path in proposal.difference.edited:
-        output.warn(f"Kept {label(path)}, which was edited by hand. `install --force` discards it.")
+        output.warn(f"Kept {label(path)}, which was edited by hand. {force} discards it.")
     for path in proposal.difference.extra:
-        output.warn(
-            f"Kept {label(path)}, which is no part of a package. `install --force` removes it."
-        )
+        output.warn(f"Kept {label(path)}, which is no part of a package. {force} removes it.")
 
 
 def _diff(proposal: Proposal, change: Change) -> list[str]:

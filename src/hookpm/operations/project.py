@@ -141,18 +141,19 @@ def _read_disk(vendor: Path, others: Mapping[Path, bytes | None]) -> plan.Disk:
     pending = [(str(vendor), "")] if vendor.is_dir() else []
     while pending:
         folder, prefix = pending.pop()
-        entries = list(os.scandir(folder))
-        if all(entry.name in plan.BY_PRODUCTS for entry in entries):
-            empty.append(prefix)
-        for entry in entries:
-            if entry.name in plan.BY_PRODUCTS:
-                by_products.append(prefix + entry.name)
-            elif entry.is_dir(follow_symlinks=False):
-                pending.append((entry.path, f"{prefix}{entry.name}/"))
-            elif entry.is_file(follow_symlinks=False):
-                with open(entry.path, "rb", buffering=0) as stream:
-                    executable = bool(entry.stat().st_mode & 0o100)
-                    files[prefix + entry.name] = File(stream.read(), executable)
-            else:
-                links.append(prefix + entry.name)
+        with suppress(FileNotFoundError):  # another command is taking the folder away
+            entries = list(os.scandir(folder))
+            if all(entry.name in plan.BY_PRODUCTS for entry in entries):
+                empty.append(prefix)
+            for entry in entries:
+                if entry.name in plan.BY_PRODUCTS:
+                    by_products.append(prefix + entry.name)
+                elif entry.is_dir(follow_symlinks=False):
+                    pending.append((entry.path, f"{prefix}{entry.name}/"))
+                elif entry.is_file(follow_symlinks=False):
+                    with open(entry.path, "rb", buffering=0) as stream:
+                        executable = bool(entry.stat().st_mode & 0o100)
+                        files[prefix + entry.name] = File(stream.read(), executable)
+                else:
+                    links.append(prefix + entry.name)
     return plan.Disk(files, others, links, empty, by_products, has_modes=os.name != "nt")

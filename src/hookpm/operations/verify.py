@@ -27,7 +27,7 @@ def check(project: Project) -> list[Problem]:
 
 
 def _problem(project: Project, code: str, path: Path, message: str, remedy: str) -> Problem:
-    return Problem("error", code, project.label(path), message, remedy)
+    return Problem("error", code, project.label(path), message, project.scope.advise(remedy))
 
 
 def _check_lock(project: Project) -> Iterator[Problem]:
@@ -118,8 +118,14 @@ def _check_files(project: Project) -> Iterator[Problem]:
         *([] if damaged else difference.entries),
     ]:
         code, message = _describe(change)
-        found.append((code, change.path, message, _INSTALL))
-    for code, path, message, remedy in found:
+        unlocked = (
+            folder
+            for folder in change.path.parents
+            if folder.parent == scope.vendor and folder.name not in {*project.lock, plan.RECEIPTS}
+        )
+        path = change.path if change.new else next(unlocked, change.path)  # one line a package
+        found.append((code, path, message, _INSTALL))
+    for code, path, message, remedy in dict.fromkeys(found):
         if unknowable.isdisjoint((path, *path.parents)):
             yield _problem(project, code, path, message, remedy)
 
@@ -145,4 +151,5 @@ def _check_folders(project: Project) -> Iterator[Problem]:
                 same = False
             if not same:
                 message = f"It has changed since {name} was locked; the locked copy is what runs."
-                yield Problem("warning", "source-changed", release.source.path, message, _INSTALL)
+                remedy = project.scope.advise(_INSTALL)
+                yield Problem("warning", "source-changed", release.source.path, message, remedy)

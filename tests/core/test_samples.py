@@ -1,0 +1,35 @@
+"""Files as each format version wrote them. Every later release must open them: never edit one."""
+
+import shutil
+
+import pytest
+
+from support.lab import snapshot
+from support.programs import PROJECT
+
+
+@pytest.fixture(params=sorted(PROJECT.glob("tests/fixtures/v*")), ids=lambda path: path.name)
+def sample(lab, request):
+    shutil.copytree(request.param / "project", lab.repo, dirs_exist_ok=True)
+    shutil.copytree(request.param / "index", lab.root / "index")
+    return request.param
+
+
+def test_an_installed_project_is_taken_over_with_its_lock_unchanged(lab, sample):
+    lab.hookpm("install", "--locked", "--offline")  # exits 1 if it takes a file for hand-edited
+    lab.hookpm("verify")
+    for name in ("hookpm.toml", "hookpm.lock"):
+        assert (lab.repo / name).read_bytes() == (sample / "project" / name).read_bytes()
+
+
+def test_the_index_serves_the_locked_files(lab, sample):
+    installed = lab.repo / ".github/hookpm/fmt"
+    shutil.rmtree(installed)
+    lab.hookpm("install", "--locked")
+    assert snapshot(installed) == snapshot(sample / "package")
+    assert "fmt" in [package["name"] for package in lab.json("search", "sample")["packages"]]
+
+
+def test_the_package_keeps_its_hash(lab, sample):
+    lab.hookpm("publish", sample / "package", "--index", lab.root / "index", "--no-site")
+    assert snapshot(lab.root / "index/packages") == snapshot(sample / "index/packages")
