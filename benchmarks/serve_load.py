@@ -39,7 +39,7 @@ def case(n: int) -> Case:
         return {"toolName": "BookTrip", "parameters": json.dumps({"amount": str(amount)})}
 
     def shell(command: str) -> Json:
-        return {"cwd": "/work/app", "toolName": "bash", "toolArgs": {"command": command}}
+        return {"cwd": "/srv/app", "toolName": "bash", "toolArgs": {"command": command}}
 
     def masked(answer: Json) -> bool:
         prompt = answer.get("modifiedPrompt", "")

@@ -1,5 +1,6 @@
 """Files as each format version wrote them. Every later release must open them: never edit one."""
 
+import hashlib
 import shutil
 
 import pytest
@@ -33,3 +34,18 @@ def test_the_index_serves_the_locked_files(lab, sample):
 def test_the_package_keeps_its_hash(lab, sample):
     lab.hookpm("publish", sample / "package", "--index", lab.root / "index", "--no-site")
     assert snapshot(lab.root / "index/packages") == snapshot(sample / "index/packages")
+
+
+def generated(lab):
+    files = sorted([*lab.repo.glob(".*/*.json"), *lab.repo.glob(".github/*/*.json")])
+    hashes = (hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+    names = (file.relative_to(lab.repo).as_posix() for file in files)
+    return "".join(f"{sha256}  {name}\n" for sha256, name in zip(hashes, names, strict=True))
+
+
+@pytest.mark.parametrize("folder", sorted(PROJECT.glob("tests/fixtures/v*/builtin")))
+def test_released_built_in_versions_give_every_host_the_same_files(lab, folder):
+    """Teammates on different hookpm releases must generate one tree."""
+    shutil.copytree(folder, lab.repo, dirs_exist_ok=True)
+    lab.hookpm("install", "--locked", "--offline")
+    assert generated(lab) == (folder / "generated.sha256").read_text()

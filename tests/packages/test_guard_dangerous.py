@@ -142,9 +142,9 @@ def test_a_remote_call_is_judged_by_its_own_folder_without_this_machine(monkeypa
     events, touched = touched, None
     assert [name for name in events if name.startswith(("open", "os.", "subprocess"))] == []
 
-    remote = {"root": "/srv/hooks", "cwd": "/work/shop", "remote": True}
+    remote = {"root": "/srv/hooks", "cwd": "/data/shop", "remote": True}
     assert not judge("rm -rf build /srv/hooks/cache", **remote)
-    assert rule_of(judge("rm -rf /work/shop", **remote)) == "files.project"
+    assert rule_of(judge("rm -rf /data/shop", **remote)) == "files.project"
     assert "/home/dev" not in judge("rm -rf ~", **remote).reason
 
 
