@@ -127,11 +127,12 @@ def _prefix(command: Command, walk: Walk, scope: Scope) -> str | None:
         start += 1
     words = words[start:]
     scripts = options.values({"env": "-S", "npx": "-c --call", "flock": "-c"}.get(name, ""))
+    stdin = command.stdin
     if name == "sudo" and options.has("-s -i --shell --login") and len(words) < 2:
-        scripts, words = words or [command.stdin], []
+        scripts, words, stdin = (words, [], stdin) if words else ([stdin], [], "")
     if scripts:
         inner.shell = "bash"
-        return walk.script(" ".join(scripts + words), inner)
+        return walk.script(" ".join(scripts + words), inner, stdin)
     if name == "wsl":
         inner.shell = "bash"
     return hand_over(command, _without_version(words), walk, inner)
