@@ -154,3 +154,10 @@ def test_an_uninstall_that_overtakes_a_call_does_not_deny_it(lab):
     write(lab.root, {"bin/python3": "#!/bin/sh\nmv .github gone; exit 2\n"})
     env = {"PATH": f"{lab.root}/bin:{lab.env['PATH']}"}
     assert lab.run("bash", "-c", hooks["preToolUse"][0]["bash"], env=env).stdout == ""
+
+
+def test_masking_is_said_to_miss_failed_commands_on_claude_code(lab):
+    said = "guard-secrets:mask cannot rewrite the output of a command that fails"
+    assert said not in lab.hookpm("install", "guard-secrets").stderr
+    assert said in lab.hookpm("host", "add", "claude").stderr
+    assert said in lab.hookpm("list").stderr

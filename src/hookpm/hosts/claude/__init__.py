@@ -1,6 +1,9 @@
 """Claude Code. Copilot and Cursor read its settings too; the runtime keeps them to one run."""
 
+from collections.abc import Sequence
+
 from hookpm.hosts.shared import SharedHost
+from hookpm.model import Step
 
 _POLICY_FOLDERS = {
     "linux": "/etc/claude-code",
@@ -8,7 +11,18 @@ _POLICY_FOLDERS = {
     "win32": "C:/Program Files/ClaudeCode",
 }
 
-HOST = SharedHost(
+
+class Claude(SharedHost):
+    def caveat(self, steps: Sequence[Step]) -> str | None:
+        ids = [s.id for s in steps if (s.hook.event, s.hook.stage) == ("postToolUse", "rewrite")]
+        if not ids:
+            return None
+        return (
+            f"On Claude Code, {', '.join(ids)} cannot rewrite the output of a command that fails."
+        )
+
+
+HOST = Claude(
     name="claude",
     folder=".claude",
     file_name="settings.json",
