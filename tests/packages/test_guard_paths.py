@@ -91,6 +91,7 @@ find . -name '*.json' -path './dist/*' -delete
 pytest -k 'test_.*.key'; npx eslint --ignore-pattern .env .
 zip -r out.zip . -x '*.pem' .env; diff -r a b -x .env; grep -L TOKEN .env
 git status
+cd "build-$(pick-name)" && mytool '*.o'
 export $(grep -v '^#' .env | xargs) && npm start
 env $(cat .env) node app.js
 cp .env.example web/.env && cat .env.example > .env.local
@@ -145,7 +146,8 @@ def guard(lab, package):
 
 def verdict(answer):
     kinds = {"may hold secrets": "secret", "hook set-up": "hooks", "read-only": "read-only"}
-    return next((kind for words, kind in kinds.items() if words in answer.reason), "pass")
+    other = answer.reason or "pass"  # a guard that crashes denies too
+    return next((kind for words, kind in kinds.items() if words in answer.reason), other)
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def _names_a_file(word: str, command: Command) -> bool:
         return True
     import glob
 
-    return any(glob.iglob(path))  # else a pattern, such as that of `pytest -k`
+    return is_known(path) and any(glob.iglob(path))  # else a pattern, as for `pytest -k`
 
 
 READERS = word_list(
