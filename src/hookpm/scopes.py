@@ -7,6 +7,21 @@ from pathlib import Path
 from hookpm.errors import HookpmError
 from hookpm.model import Scope
 
+# When hookpm runs from a git hook, these would point git at the caller's repository.
+_CALLERS = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "CONFIG"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH", "NAMESPACE"),
+        *("GRAFT_FILE", "SHALLOW_FILE", "NO_REPLACE_OBJECTS", "REPLACE_REF_BASE"),
+        "INTERNAL_SUPER_PREFIX",
+    )
+)
+
+
+def git_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _CALLERS}
+
 
 def git_root(start: Path) -> Path | None:
     """The work tree around `start`. In a worktree or submodule, `.git` is a file."""

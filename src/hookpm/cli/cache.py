@@ -75,4 +75,4 @@ def clean(
 
 def _amount(packages: int, used: int) -> str:
     readable = f"{used / 2**20:,.1f} MiB" if used >> 20 else f"{used / 2**10:.0f} KiB"
-    return f"{packages:,} package{'s' * (packages != 1)} ({readable})"
+    return f"{output.count(packages, 'package')} ({readable})"

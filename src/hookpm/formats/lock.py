@@ -16,7 +16,7 @@ _CONFLICT = re.compile(
     rb"^<{7}.*\n(%b)(?:\|{7}.*\n%b)?={7}\r?\n(%b)>{7}.*\n?" % (_SIDE, _SIDE, _SIDE), re.MULTILINE
 )
 _CONFLICT_HINT = "Resolve any conflict in hookpm.toml, then run `hookpm install --force`."
-_DAMAGED_HINT = "Restore it from git, or delete it and run `hookpm install`."
+DAMAGED_HINT = "Restore it from git, or delete it and run `hookpm install`."
 
 
 def parse(data: bytes, file: str = FILE) -> Lock:
@@ -29,18 +29,18 @@ def parse(data: bytes, file: str = FILE) -> Lock:
     try:
         return _releases(document)
     except HookpmError as error:  # nobody should mend a generated file by hand
-        raise HookpmError(error.message, _DAMAGED_HINT) from None
+        raise HookpmError(error.message, DAMAGED_HINT) from None
 
 
 def _releases(document: Table) -> Lock:
     if document.require("version", int) != VERSION:
-        raise document.error("version", f"is not {VERSION}", _DAMAGED_HINT)
+        raise document.error("version", f"is not {VERSION}", DAMAGED_HINT)
     document.allow("version", "package")
     lock: dict[str, Release] = {}
     for table in document.tables("package"):
         release = _release(table)
         if lock.setdefault(release.name, release) != release:
-            raise table.error("name", f"repeats '{release.name}'", _DAMAGED_HINT)
+            raise table.error("name", f"repeats '{release.name}'", DAMAGED_HINT)
     return lock
 
 
@@ -78,7 +78,7 @@ def _inline(values: Mapping[str, str]) -> str:
 def _hexadecimal(table: Table, key: str, lengths: tuple[int, ...]) -> str:
     value = table.require(key, str)
     if len(value) not in lengths or value.strip("0123456789abcdef"):
-        raise table.error(key, "is not a full hash", _DAMAGED_HINT)
+        raise table.error(key, "is not a full hash", DAMAGED_HINT)
     return value
 
 
@@ -93,7 +93,7 @@ def _release(table: Table) -> Release:
         subdirectory=manifest.subdirectory(where),
     )
     if not (source.registry or source.git or source.path):
-        raise table.error("source", "is missing", _DAMAGED_HINT)
+        raise table.error("source", "is missing", DAMAGED_HINT)
     for name, wanted in table.string_map("dependencies").items():
         check_range(dependencies, check_name(dependencies, name, name), wanted)
     return Release(

@@ -37,7 +37,6 @@ class SharedHost:
     user_folder: tuple[str, str] = ("", "")  # a variable that moves it, and the path below that
     project_variable: str = ""  # names the root, where a hook may start elsewhere
     starts_in_subfolder: bool = False  # a hook may, with no such variable
-    loads_from_subfolder: bool = True  # whether the root's file is read when started below it
     timeout_unit: int = 1  # what the host writes for one second
     fail_closed: Mapping[str, Any] = field(default_factory=dict)  # the host's own switch
     entry_keys: Mapping[str, Any] = field(default_factory=dict)

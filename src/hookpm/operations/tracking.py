@@ -43,12 +43,11 @@ def tracked(root: Path, folder: Path) -> list[str]:
 
 
 def _git(folder: Path, *args: str) -> str:
-    # Inside a git hook, these would name the calling checkout whatever the folder.
-    callers = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    env = {name: value for name, value in os.environ.items() if name not in callers}
     command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *args]
     try:
-        done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
+        done = subprocess.run(
+            command, cwd=folder, env=scopes.git_environment(), capture_output=True
+        )
     except OSError as error:
         raise _NoAnswer(error.strerror) from None
     if done.returncode:

@@ -6,6 +6,7 @@ from pathlib import Path
 from hookpm import plan, trees
 from hookpm.errors import HookpmError
 from hookpm.formats import steps as steps_file
+from hookpm.formats.lock import DAMAGED_HINT
 from hookpm.formats.versions import parse_version
 from hookpm.model import BUILTIN, RUNTIME, File, Problem, Scope
 from hookpm.operations import locking
@@ -13,7 +14,6 @@ from hookpm.operations.project import Project, installed
 
 _INSTALL = "Run `hookpm install`."
 _FORCE = "Run `hookpm install --force` to discard it."
-_RESTORE = "Restore it from git, or delete it and run `hookpm install`."
 _UNKNOWN = File(b"\0unknown")  # stands for locked bytes that are not on the disk
 
 
@@ -61,13 +61,13 @@ def _check_releases(project: Project) -> Iterator[Problem]:
         stated = parse_version(package.version or version)
         if (builtin or release.source.index) and stated != parse_version(version):
             message = f"It says {name} {version}, but the files are of {package.version}."
-            yield _problem(project, "edited-lock", path, message, _RESTORE)
+            yield _problem(project, "edited-lock", path, message, DAMAGED_HINT)
         elif builtin and (shipped := _builtin_hash(name, version)) is None:
             message = f"This hookpm has no built-in {name} {version} to compare the files with."
             yield Problem("warning", "unchecked", project.label(path), message, "Upgrade hookpm.")
         elif builtin and shipped != release.sha256:
             message = f"Its hash for {name} {version} is not that of the built-in package."
-            yield _problem(project, "edited-lock", path, message, _RESTORE)
+            yield _problem(project, "edited-lock", path, message, DAMAGED_HINT)
 
 
 def _builtin_hash(name: str, version: str) -> str | None:

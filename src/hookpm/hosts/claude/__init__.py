@@ -37,7 +37,6 @@ HOST = Claude(
         "user": "Restart Claude Code.",
     },
     project_variable="CLAUDE_PROJECT_DIR",
-    loads_from_subfolder=False,
     fail_closed={"onFailure": "block"},
     entry_keys={"type": "command"},
     # The matcher of the first tells the host what to watch; the others answer with form data.

@@ -17,7 +17,6 @@ HOST = SharedHost(
         "repository": "Restart Gemini CLI at the repository's root, and trust the folder.",
         "user": "Restart Gemini CLI.",
     },
-    loads_from_subfolder=False,
     timeout_unit=1000,
     entry_keys={"name": "hookpm", "type": "command"},
 )

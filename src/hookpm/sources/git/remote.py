@@ -13,19 +13,10 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from hookpm import scopes
 from hookpm.errors import HookpmError
 from hookpm.sources import locations
 
-# When hookpm runs from a git hook, these would point git at the caller's repository.
-_CALLERS = frozenset(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX", "CONFIG"),
-        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH", "NAMESPACE"),
-        *("GRAFT_FILE", "SHALLOW_FILE", "NO_REPLACE_OBJECTS", "REPLACE_REF_BASE"),
-        "INTERNAL_SUPER_PREFIX",
-    )
-)
 _CONFIG = """\
 [core]
 repositoryformatversion = 1
@@ -104,9 +95,8 @@ class Remote:
         self._fetch(["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"], *deepen)
 
     def start(self, *args: str, stderr: int) -> "subprocess.Popen[bytes]":
-        environment = {name: value for name, value in os.environ.items() if name not in _CALLERS}
         # Prompts from parallel fetches would tangle; messages are matched in English.
-        environment = {"GIT_TERMINAL_PROMPT": "0", **environment, "LANGUAGE": "en"}
+        environment = {"GIT_TERMINAL_PROMPT": "0", **scopes.git_environment(), "LANGUAGE": "en"}
         command = ["git", f"--git-dir={self._repository()}", *args]
         try:
             pipe = subprocess.PIPE
