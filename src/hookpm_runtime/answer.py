@@ -27,6 +27,7 @@ class Answer:
         step: str = "",
         approves: bool = False,
         halt: str = "",
+        rule: str = "",
     ) -> None:
         if decision not in DECISIONS:
             raise ValueError(f"{decision!r} is not a valid decision")
@@ -44,6 +45,7 @@ class Answer:
         self.step = step  # The "package:id" of the hook that decided.
         self.approves = approves  # The call needs no prompt, unless there is also a decision.
         self.halt = halt  # If this is not empty, it is the reason to end the agent's turn.
+        self.rule = rule  # The package's own name for the rule that decided.
 
     @property
     def rewrites(self) -> bool:
@@ -83,19 +85,19 @@ def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
 
 
-def deny(reason: str) -> Answer:
+def deny(reason: str, *, rule: str = "") -> Answer:
     """Refuse a tool call, and tell the agent why."""
-    return Answer("deny", reason)
+    return Answer("deny", reason, rule=rule)
 
 
-def ask(reason: str) -> Answer:
+def ask(reason: str, *, rule: str = "") -> Answer:
     """Leave a tool call to the user. A host that cannot ask denies it."""
-    return Answer("ask", reason)
+    return Answer("ask", reason, rule=rule)
 
 
-def block(reason: str) -> Answer:
+def block(reason: str, *, rule: str = "") -> Answer:
     """Reject a prompt, or make an agent that is about to stop continue."""
-    return Answer("block", reason)
+    return Answer("block", reason, rule=rule)
 
 
 def context(text: str) -> Answer:

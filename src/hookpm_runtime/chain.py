@@ -152,9 +152,8 @@ class Runner:
                 final = outcome.answer
                 reason = final.reason[:MAX_REFUSAL_LENGTH]
                 context = final.context[:MAX_REFUSAL_LENGTH]
-                outcome.answer = Answer(
-                    final.decision, reason, context=context, step=final.step, halt=final.halt
-                )
+                refusal = Answer(final.decision, reason, context=context, halt=final.halt)
+                outcome.answer = refusal.replace(step=final.step, rule=final.rule)
                 break
             if answer.rewrites:
                 event = dialect.apply_rewrite(event, answer)
