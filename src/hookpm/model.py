@@ -139,6 +139,7 @@ class Requirement:
     config: Mapping[str, Any] = field(default_factory=dict)
     accept_policy_conflict: bool = False
     may_approve: bool = False  # The package's `allow` is passed on, and skips the user's prompt.
+    report_only: bool = False  # Its objections are logged and shown, and not enforced.
 
 
 @dataclass(frozen=True)
@@ -218,6 +219,7 @@ class Step:
     env: Mapping[str, str]  # For a command: the hook's own variables, and those of the config.
     needs: tuple[str, ...] = ()  # The package's direct and indirect dependencies.
     may_approve: bool = False
+    report_only: bool = False
 
     @property
     def id(self) -> str:

@@ -6,12 +6,29 @@ from .launcher.store import is_private
 
 # A simulated call sets this to a temporary folder, which then takes the place of all real state.
 DRY_RUN_VARIABLE = "HOOKPM_DRY_RUN_STATE"
+CHECKOUTS = "checkout_state"  # No package's name has "_", so no package's state is here.
 
 
 def state_folder(name: str) -> str:
     """Create the folder of the package `name`. Use a temporary one if home is not writable."""
+    return _private_folder(name, os.environ.get(DRY_RUN_VARIABLE))
+
+
+def checkout_folder(root: str) -> str:
+    """Return the folder for this user's history, exceptions and settings in the checkout `root`.
+
+    It may not exist yet. A simulated call gets the real one, to which it must not write.
+    """
+    path = os.path.normcase(os.path.realpath(root))
+    name = "".join(char for char in os.path.basename(path)[:40] if char.isalnum() or char in "-_")
+    # A remainder tells paths apart as well as a hash does, and needs no import.
+    number = int.from_bytes(os.fsencode(path), "big") % 0x9E3779B97F4A7C15
+    return os.path.join(_private_folder(CHECKOUTS), f"{name}-{number:016x}")
+
+
+def _private_folder(name: str, base: "str | None" = None) -> str:
     env = os.environ.get
-    base = env(DRY_RUN_VARIABLE) or env("XDG_STATE_HOME") or env("LOCALAPPDATA")
+    base = base or env("XDG_STATE_HOME") or env("LOCALAPPDATA")
     folder = os.path.join(base or os.path.join(env("HOME", ""), ".local", "state"), "hookpm", name)
     if is_private(folder):
         return folder

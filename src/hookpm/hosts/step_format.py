@@ -23,6 +23,7 @@ def describe(step: Step) -> dict[str, Any]:
         "wakes": hook.wakes,
         "fails_open": hook.fails_open,
         "may_approve": step.may_approve,
+        "report_only": step.report_only,
     }
     if hook.handler:
         fields |= {"handler": hook.handler, "needs": list(step.needs), "config": step.config}

@@ -22,6 +22,7 @@ _STEP_KEYS = {
     "background": "`async` hooks",
     "fails_open": "Claude Code's exit codes for guards",
     "may_approve": "may-approve",
+    "report_only": "report-only",
 }
 
 

@@ -107,7 +107,7 @@ def _requirement(hooks: Table, name: str, registries: list[str]) -> Requirement:
     table.allow(
         *("version", "registry", "git", "rev", "subdirectory", "path", "samples"),
         *("enabled", "disable", "before", "after", "config", "accept-policy-conflict"),
-        "may-approve",
+        *("may-approve", "report-only"),
     )
     sources = [key for key in ("registry", "git", "path") if key in table.values]
     if len(sources) > 1:
@@ -143,4 +143,5 @@ def _requirement(hooks: Table, name: str, registries: list[str]) -> Requirement:
         config=table.table("config").values,
         accept_policy_conflict=table.get("accept-policy-conflict", bool, False),
         may_approve=table.get("may-approve", bool, False),
+        report_only=table.get("report-only", bool, False),
     )

@@ -32,6 +32,7 @@ def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:
                 hook_environment(package, hook, values),
                 needs,
                 may_approve=entry.may_approve,
+                report_only=entry.report_only,
             )
             for hook in package.hooks
             if name in enabled and is_on(hook, entry, package)
