@@ -8,6 +8,7 @@ whole index at once.
 import base64
 import contextlib
 import re
+import shutil
 import subprocess
 import tempfile
 import threading
@@ -107,17 +108,29 @@ class SignedIndex:
         return root
 
     def _verify(self, data: bytes) -> None:
-        message, _, signature = data.partition(b"\n")
+        signed, _, signature = data.partition(b"\n")
         with tempfile.TemporaryDirectory(prefix="hookpm-") as folder:
             signers, signature_file = Path(folder, "signers"), Path(folder, "signature")
             signers.write_bytes(f"publisher {self.key}\n".encode())
             signature_file.write_bytes(signature)
             options = ("-f", signers, "-I", "publisher", "-s", signature_file)
-            if _ssh_keygen("verify", *options, message=message + b"\n").returncode:
-                raise HookpmError(
-                    f"The signature of {self.files.location} is not valid for the pinned key.",
-                    "Confirm with the publisher that the key has changed before pinning a new one.",
-                )
+            done = _ssh_keygen("verify", *options, message=signed + b"\n")
+        if not done.returncode:
+            return
+        location = self.files.location
+        # Only this line is a verdict. Without it, ssh-keygen failed before it read the signature.
+        if b"Could not verify signature" not in done.stdout:
+            message = f"ssh-keygen cannot check the signature of {location}: {_cause(done)}."
+            raise HookpmError(message, "Repair your OpenSSH installation.")
+        if b"signers:1: invalid key" in done.stderr:
+            raise HookpmError(
+                f"ssh-keygen cannot read the key that is pinned for {location}.",
+                "Check that the key is complete. An sk- key needs OpenSSH 8.2 or later.",
+            )
+        raise HookpmError(
+            f"The signature of {location} is not valid for the pinned key.",
+            "Confirm with the publisher that the key has changed before pinning a new one.",
+        )
 
 
 def sign(
@@ -148,9 +161,8 @@ def sign(
     message = layout.write_object({"format": layout.FORMAT, **root._asdict()})
     done = _ssh_keygen("sign", "-f", key.absolute(), message=message)
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
         hint = "Specify an SSH private key. To create one, run `ssh-keygen -t ed25519 -f KEY`."
-        raise HookpmError(f"Cannot sign with {key}: {cause}.", hint)
+        raise HookpmError(f"Cannot sign with {key}: {_cause(done)}.", hint)
     same_content = (root.catalogue, root.shards) == (old.catalogue, old.shards)
     if signed and same_content and _signing_key(signed) == _signing_key(done.stdout):
         return files
@@ -205,11 +217,20 @@ def _signing_key(signed: bytes) -> bytes:
 def _ssh_keygen(
     action: str, *args: str | Path, message: bytes
 ) -> subprocess.CompletedProcess[bytes]:
+    hint = "Install OpenSSH 8.1 or later, and put it first on PATH."
     try:
         command = ["ssh-keygen", "-Y", action, "-n", NAMESPACE, *args]
-        return subprocess.run(command, input=message, capture_output=True)
-    except FileNotFoundError:
-        hint = "Install OpenSSH 8.1 or later."
-        raise HookpmError(
-            "A signed index requires ssh-keygen, which is not on PATH.", hint
-        ) from None
+        done = subprocess.run(command, input=message, capture_output=True)
+    except OSError as error:
+        cause = "is not on PATH" if isinstance(error, FileNotFoundError) else "cannot be started"
+        raise HookpmError(f"A signed index requires ssh-keygen, which {cause}.", hint) from None
+    # Before 8.1 there was no -Y. Windows 10 and RHEL 8 came with such a version.
+    if done.returncode and b"usage: ssh-keygen" in done.stderr:
+        raise HookpmError(f"{shutil.which('ssh-keygen')} is too old for a signed index.", hint)
+    return done
+
+
+def _cause(done: subprocess.CompletedProcess[bytes]) -> str:
+    """Return the last line of a failed ssh-keygen's error output."""
+    last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+    return last or f"exit code {done.returncode}"
