@@ -7,6 +7,7 @@ python benchmarks/peers.py --peers THAT/bin [--rounds 5] [--only hookpm]
 import argparse
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from measure import HOOKPM, Case, measure, table
 from support.lab import Lab, write
 
 TAG = "v1.0.0"
+FLOOR = "import dataclasses, hashlib, json, tomllib, packaging.version, typer, yaml"
 LABELS = (
     "Cold install, 1 package from git",
     "Cold install, 20 repositories",
@@ -162,7 +164,9 @@ def main() -> None:
             columns[name] = list(
                 cases(lab, name, str(Path(program).absolute()), [monorepo[:1], separate, monorepo])
             )
-        measure([case for column in columns.values() for case in column if case], args.rounds)
+        floor = Case([sys.executable, "-c", FLOOR], lab.root, lab.env)
+        timed = [case for column in columns.values() for case in column if case]
+        measure([*timed, floor], args.rounds)
     rows = []
     for number, label in enumerate(LABELS):
         found = {name: case.median for name, column in columns.items() if (case := column[number])}
@@ -170,6 +174,7 @@ def main() -> None:
         ratio = f"{found['apm'].wall / found['hookpm'].wall:.1f}x" if both else "-"
         rows.append([label, *(found.get(name, "-") for name in columns), ratio])
     table(["Case", *columns, "APM ÷ hookpm"], rows)
+    print(f"\nPython with hookpm's libraries, and none of hookpm: {floor.median}")
 
 
 if __name__ == "__main__":

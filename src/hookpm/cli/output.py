@@ -13,6 +13,7 @@ import textwrap
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -145,8 +146,9 @@ def brief(items: Sequence[str], limit: int = 5) -> str:
 
 def diff(lines: Sequence[str], *, err: bool = False) -> None:
     colours = {"+": "green", "-": "red", "@": "cyan"}
+    runs = groupby(lines, lambda line: colours.get(line[:1]))
     if lines:
-        _write("\n".join(_styled(line, colours.get(line[:1])) for line in lines), err=err)
+        _write("\n".join(_styled("\n".join(run), colour) for colour, run in runs), err=err)
 
 
 @contextmanager
