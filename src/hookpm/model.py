@@ -85,6 +85,14 @@ class Option:
 
 
 @dataclass(frozen=True)
+class Preset:
+    """The settings that a package gives one of its dependencies."""
+
+    config: Mapping[str, Any] = field(default_factory=dict)
+    fixed: tuple[str, ...] = ()  # The keys that a repository or a user cannot set.
+
+
+@dataclass(frozen=True)
 class Package:
     """What a package's files declare, in any of the supported layouts."""
 
@@ -95,6 +103,7 @@ class Package:
     tags: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()  # The programs that must be on PATH.
     dependencies: Mapping[str, str] = field(default_factory=dict)  # Version ranges by package name.
+    presets: Mapping[str, Preset] = field(default_factory=dict)  # By the dependency's name.
     config: Mapping[str, Option] = field(default_factory=dict)
     hooks: tuple[Hook, ...] = ()
     before: tuple[str, ...] = ()
@@ -220,6 +229,7 @@ class Step:
     needs: tuple[str, ...] = ()  # The package's direct and indirect dependencies.
     may_approve: bool = False
     report_only: bool = False
+    fixed: tuple[str, ...] = ()  # The config keys that a preset has fixed.
 
     @property
     def id(self) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from hookpm.cli import completion, options, output
-from hookpm.model import Requirement, Scope
+from hookpm.model import Scope
 
 Targets = Annotated[
     list[str],
@@ -121,13 +121,13 @@ def _switch(scope: Scope, targets: list[str], turn_on: bool, force: bool, **flag
 
 def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
     from hookpm.install import edits
-    from hookpm.project.config import effective_config
+    from hookpm.project.config import Configuration, values_of
     from hookpm.project.installed import installed
 
     project = installed(scope)
     name = project.installed_name(typed)
     package = edits.package(project, name)
-    values = effective_config(project.manifest.hooks.get(name) or Requirement(name), package)
+    values = values_of(Configuration(project.manifest, project.packages).settings(name))
     shown = {key: edits.option(project, name, key)} if key else package.config
     if as_json:
         output.emit_json(package=name, config={key: values[key] for key in shown}, options=shown)

@@ -24,6 +24,7 @@ def describe(step: Step) -> dict[str, Any]:
         "fails_open": hook.fails_open,
         "may_approve": step.may_approve,
         "report_only": step.report_only,
+        "fixed": list(step.fixed),
     }
     if hook.handler:
         fields |= {"handler": hook.handler, "needs": list(step.needs), "config": step.config}

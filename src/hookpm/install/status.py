@@ -1,14 +1,14 @@
 """Collect what `list` and `host list` report."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from hookpm.errors import HookpmError
 from hookpm.hosts import table
 from hookpm.hosts.table import HOSTS
 from hookpm.model import RUNTIME, Package, Requirement, Scope, Source
 from hookpm.project import first_layout, order
-from hookpm.project.dependencies import enabled_packages
+from hookpm.project.config import Configuration, values_of
 from hookpm.project.installed import Project, label, read_manifest
 
 State = Literal["enabled", "disabled", "modified", "missing"]
@@ -60,7 +60,8 @@ def packages(project: Project) -> list[PackageState]:
         name: Package(name, None, dependencies=r.dependencies or {}) for name, r in lock.items()
     }
     known |= project.packages
-    enabled = enabled_packages(manifest, known) | {RUNTIME}
+    configuration = Configuration(manifest, known)
+    enabled = configuration.enabled | {RUNTIME}
     needed_by: dict[str, list[str]] = {name: [] for name in (*manifest.hooks, *lock)}
     for name, package in known.items():
         for dependency in package.dependencies:
@@ -77,6 +78,7 @@ def packages(project: Project) -> list[PackageState]:
             state = "enabled" if name in enabled else "disabled"
         else:
             state = "modified" if release and project.location(name).exists() else "missing"
+        values = _values(configuration, name, package)
         hooks = [
             HookState(
                 id=hook.id,
@@ -85,7 +87,7 @@ def packages(project: Project) -> list[PackageState]:
                 tools=hook.tools,
                 matcher=hook.matcher,
                 command=hook.action,
-                enabled=name in enabled and order.is_on(hook, entry, package),
+                enabled=name in enabled and order.is_on(hook, entry, values),
                 limits=table.limits(manifest.hosts, hook),
             )
             for hook in package.hooks
@@ -104,6 +106,14 @@ def packages(project: Project) -> list[PackageState]:
             )
         )
     return found
+
+
+def _values(configuration: Configuration, name: str, package: Package) -> dict[str, Any]:
+    """Return a package's config. An invalid setting must not stop `list`; `verify` reports it."""
+    try:
+        return values_of(configuration.settings(name)) if package.config else {}
+    except HookpmError:
+        return {key: option.default for key, option in package.config.items()}
 
 
 def caveats(project: Project) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
-from hookpm.model import DEFAULT_TIMEOUT, STAGES, Dialect, Hook, Option, Package, Tree
+from hookpm.model import DEFAULT_TIMEOUT, STAGES, Dialect, Hook, Option, Package, Preset, Tree
 from hookpm.packages import trees
 from hookpm.packages.versions import check_name, check_range, parse_version
 from hookpm.system.tables import TYPE_NAMES, Table, has_type, load_toml
@@ -46,9 +46,7 @@ def read(tree: Tree, origin: str) -> Package:
     version = metadata.require("version", str)
     if parse_version(version) is None:
         raise metadata.error("version", f"cannot be '{version}'", "Use a version such as '1.2.0'.")
-    dependencies = document.table("dependencies")
-    for name, wanted in document.string_map("dependencies").items():
-        check_range(dependencies, check_name(dependencies, name, name), wanted)
+    dependencies, presets = _read_dependencies(document.table("dependencies"))
     config = document.table("config")
     hooks: dict[str, Hook] = {}
     for table in document.tables("hooks"):
@@ -65,13 +63,35 @@ def read(tree: Tree, origin: str) -> Package:
         license=metadata.get("license", str, ""),
         tags=metadata.strings("tags"),
         requires=metadata.strings("requires"),
-        dependencies=dependencies.values,
+        dependencies=dependencies,
+        presets=presets,
         config={key: _read_option(config, key) for key in config.values},
         hooks=tuple(hooks.values()),
         before=metadata.strings("before"),
         after=metadata.strings("after"),
         remote=metadata.get("remote", bool, False),
     )
+
+
+def _read_dependencies(table: Table) -> tuple[dict[str, str], dict[str, Preset]]:
+    """Return each dependency's range, and the settings of those that have any."""
+    ranges, presets = {}, {}
+    for name, value in table.values.items():
+        check_name(table, name, name)
+        if not isinstance(value, dict):
+            ranges[name] = table.require(name, str)
+            check_range(table, name, ranges[name])
+            continue
+        entry = table.table(name)
+        entry.allow("version", "config", "fixed")
+        ranges[name] = entry.get("version", str, "*")
+        check_range(entry, "version", ranges[name])
+        config, fixed = entry.table("config").values, entry.strings("fixed")
+        if problem := value_problem(Option({}), config):
+            raise entry.error("config", "has an invalid value", f"The value must be {problem}.")
+        if config or fixed:
+            presets[name] = Preset(config, tuple(dict.fromkeys(fixed)))
+    return ranges, presets
 
 
 def dump(package: Package) -> bytes:

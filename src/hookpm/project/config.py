@@ -1,26 +1,186 @@
-"""A package's effective config, and how command hooks receive it."""
+"""A package's effective config, where each value comes from, and how command hooks receive it."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
-from hookpm.model import Hook, Package, Requirement
+from hookpm.model import Hook, Manifest, Package, Requirement
 from hookpm.packages.hook_toml import value_problem
+from hookpm.project.dependencies import enabled_packages, reachable, report_only_packages
 
 
-def effective_config(entry: Requirement, package: Package) -> dict[str, Any]:
-    """Return the package's defaults, overridden by the manifest. Raises if a value is invalid."""
-    for key, value in entry.config.items():
-        where = f"hookpm.toml: hooks.{entry.name}.config.{key}"
-        if key not in package.config:
-            hint = Hint("To remove it, run", f"config {entry.name} {key} --unset")
+class Origin(NamedTuple):
+    """One place that gives a setting its value, or some of its items."""
+
+    kind: Literal["default", "preset", "manifest", "local"]
+    value: Any
+    preset: str | None = None
+
+    def __str__(self) -> str:
+        names = {"default": "default", "manifest": "hookpm.toml", "local": "--local"}
+        return names.get(self.kind) or f"preset {self.preset}"
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: Any
+    origins: tuple[Origin, ...]  # Only a list can have more than one.
+    fixed_by: tuple[str, ...] = ()  # The presets that fix it.
+
+
+def merge(origins: Sequence[Origin], default: Any, fixed_by: Sequence[str] = ()) -> Setting:
+    """Join lists, and let the last of any other values win. The default counts only on its own."""
+    if not origins:
+        return Setting(default, (Origin("default", default),), tuple(fixed_by))
+    if not all(isinstance(origin.value, list) for origin in origins):
+        return Setting(origins[-1].value, (origins[-1],), tuple(fixed_by))
+    items: list[Any] = []
+    for origin in origins:
+        items += [item for item in origin.value if item not in items]
+    return Setting(items, tuple(origins), tuple(fixed_by))
+
+
+class Configuration:
+    """What a manifest and its presets make of each package. `--local` settings are not in it."""
+
+    def __init__(self, manifest: Manifest, packages: Mapping[str, Package]) -> None:
+        self.manifest, self.packages = manifest, packages
+        self.enabled = enabled_packages(manifest, packages)
+        self.report_only = report_only_packages(manifest, packages)
+        presets = [name for name in self.enabled if packages[name].presets]
+        self._below = {name: reachable([name], packages) - {name} for name in presets}
+        self._presets: dict[str, list[str]] = defaultdict(list)
+        # A preset has more packages below it than any preset that it builds on.
+        for preset in sorted(presets, key=lambda name: (len(self._below[name]), name)):
+            for dependency in packages[preset].presets:
+                self._presets[dependency].append(preset)
+
+    def entry(self, name: str) -> Requirement:
+        return self.manifest.hooks.get(name) or Requirement(name)
+
+    def presets_on_trial(self, name: str) -> list[str]:
+        """Return the report-only presets of an enforced package, whose settings wait."""
+        if name in self.report_only:
+            return []
+        return [preset for preset in self._presets[name] if preset in self.report_only]
+
+    def settings(self, name: str, *, with_trials: bool = False) -> dict[str, Setting]:
+        """Return the package's settings. Raises if one is invalid, or breaks a preset's rule."""
+        left_out = [] if with_trials else self.presets_on_trial(name)
+        presets = [preset for preset in self._presets[name] if preset not in left_out]
+        for preset in presets:
+            check_preset(self.packages[preset], name, self.packages[name])
+            self._check_stays_on(name, preset)
+        self._check_manifest(name)
+        return {key: self._setting(name, key, presets) for key in self.packages[name].config}
+
+    def _setting(self, name: str, key: str, presets: Sequence[str]) -> Setting:
+        default, own = self.packages[name].config[key].default, self.entry(name).config
+        given = {preset: self.packages[preset].presets[name] for preset in presets}
+        origins = [Origin("preset", g.config[key], p) for p, g in given.items() if key in g.config]
+        fixed_by = [preset for preset in presets if key in given[preset].fixed]
+        if key in own and fixed_by:
             raise HookpmError(
-                f"{where} is not a setting of the package.", did_you_mean(key, package.config, hint)
+                f"hookpm.toml sets {key} for {name}, but the preset {fixed_by[0]} fixes it.",
+                Hint("To remove the setting, run", f"config {name} {key} --unset"),
             )
-        if problem := value_problem(package.config[key], value):
-            raise HookpmError(f"{where} has an invalid value.", f"The value must be {problem}.")
-    return {key: entry.config.get(key, option.default) for key, option in package.config.items()}
+        for preset in fixed_by:
+            self._check_fixed(name, key, preset, origins)
+        if key in own:
+            return merge([*origins, Origin("manifest", own[key])], default)
+        if not isinstance(default, list):
+            self._check_agreement(name, key, origins)
+        return merge(origins, default, fixed_by)
+
+    def _check_fixed(self, name: str, key: str, preset: str, origins: Sequence[Origin]) -> None:
+        """Raise if another preset would change the value that `preset` has fixed."""
+        default = self.packages[name].config[key].default
+        inside = [o for o in origins if o.preset == preset or o.preset in self._below[preset]]
+        fixed = merge(inside, default).value
+        for other in origins:
+            if other not in inside and merge([*inside, other], default).value != fixed:
+                raise HookpmError(
+                    f"The preset {other.preset} sets {key} for {name}, but the preset {preset} "
+                    "fixes it at another value.",
+                    "Use only one of them, or ask their authors to agree on the value.",
+                )
+
+    def _check_agreement(self, name: str, key: str, origins: Sequence[Origin]) -> None:
+        """Raise if two presets disagree, unless one is overridden by a preset above it."""
+        overridden = {other for origin in origins for other in self._below[str(origin.preset)]}
+        final = [origin for origin in origins if origin.preset not in overridden]
+        for other in final[1:]:
+            if other.value != final[0].value:
+                raise HookpmError(
+                    f"The presets {final[0].preset} and {other.preset} disagree on {key} for "
+                    f"{name}: {literal(final[0].value)} and {literal(other.value)}.",
+                    f"Use only one of them, or choose the value under [hooks.{name}.config] in "
+                    "hookpm.toml.",
+                )
+
+    def _check_stays_on(self, name: str, preset: str) -> None:
+        """Fixed keys would mean nothing if the package could be turned off on its own."""
+        entry = self.entry(name)
+        if not self.packages[preset].presets[name].fixed:
+            return
+        if not entry.enabled or entry.disable:
+            target = f"{name}:{entry.disable[0]}" if entry.enabled else name
+            problem = f"{target} cannot be disabled"
+        elif name in self.report_only and preset not in self.report_only:
+            target, problem = name, f"{name} cannot be report-only"
+        else:
+            return
+        raise HookpmError(
+            f"{problem}, because the preset {preset} fixes some of its settings.",
+            Hint(
+                f"Only {preset} as a whole can be. If hookpm.toml already says so, run",
+                f"enable {target}",
+            ),
+        )
+
+    def _check_manifest(self, name: str) -> None:
+        options = self.packages[name].config
+        for key, value in self.entry(name).config.items():
+            where = f"hookpm.toml: hooks.{name}.config.{key}"
+            if key not in options:
+                hint = Hint("To remove it, run", f"config {name} {key} --unset")
+                raise HookpmError(
+                    f"{where} is not a setting of the package.", did_you_mean(key, options, hint)
+                )
+            if problem := value_problem(options[key], value):
+                raise HookpmError(f"{where} has an invalid value.", f"The value must be {problem}.")
+
+
+def check_preset(preset: Package, name: str, dependency: Package) -> None:
+    """Raise unless this version of the dependency has the preset's keys and takes its values."""
+    given, options = preset.presets[name], dependency.config
+    where = f"{preset.name}/hook.toml: dependencies.{name}"
+    for key in (*given.config, *given.fixed):
+        if key not in options:
+            advice = (
+                f"The preset should ask for a version of {name} that has it. To try the newest, run"
+            )
+            raise HookpmError(
+                f"{where} names '{key}', which is not a setting of {name} {dependency.version}.",
+                did_you_mean(key, options, Hint(advice, f"update {name}")),
+            )
+    for key, value in given.config.items():
+        if problem := value_problem(options[key], value):
+            raise HookpmError(
+                f"{where}.config.{key} has an invalid value.", f"The value must be {problem}."
+            )
+
+
+def values_of(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    return {key: setting.value for key, setting in settings.items()}
+
+
+def literal(value: Any) -> str:
+    """Return a value as messages show it, and as `hookpm config` takes it."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def hook_environment(package: Package, hook: Hook, values: Mapping[str, Any]) -> dict[str, str]:

@@ -31,3 +31,14 @@ def enabled_packages(manifest: Manifest, packages: Mapping[str, Package]) -> set
     """Return the enabled packages. A dependency is enabled while an enabled package needs it."""
     disabled = {name for name, entry in manifest.hooks.items() if not entry.enabled}
     return reachable(manifest.hooks, packages, disabled)
+
+
+def report_only_packages(manifest: Manifest, packages: Mapping[str, Package]) -> set[str]:
+    """Return the enabled packages whose objections are not enforced.
+
+    A report-only package covers its dependencies, except those that the manifest or another package
+    needs enforced. So the trial of a preset never weakens a guard that was there before.
+    """
+    entries = manifest.hooks.values()
+    not_enforced = {entry.name for entry in entries if entry.report_only or not entry.enabled}
+    return enabled_packages(manifest, packages) - reachable(manifest.hooks, packages, not_enforced)

@@ -3,48 +3,33 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
+from typing import Any
 
 from hookpm.errors import HookpmError, did_you_mean
 from hookpm.model import STAGES, Hook, Manifest, Package, Requirement, Step
-from hookpm.project.config import effective_config, hook_environment
-from hookpm.project.dependencies import enabled_packages, reachable
+from hookpm.project.config import Configuration, Setting, hook_environment, values_of
+from hookpm.project.dependencies import reachable
 from hookpm_runtime import events
 
 Graph = Mapping[str, Collection[str]]  # For each package, the packages that must run before it.
+TRIAL_SUFFIX = ".trial"  # No id in a hook.toml has a dot.
 
 
 def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:
     """Return the enabled hooks, sorted by event, stage, `before` and `after`, and package name."""
-    enabled = enabled_packages(manifest, packages)
-    found = []
-    for name, package in packages.items():
-        entry = manifest.hooks.get(name) or Requirement(name)
-        _check_disabled_ids(entry, package)
-        values = effective_config(entry, package)
-        needs = tuple(sorted(reachable(package.dependencies, packages)))
-        found += [
-            Step(
-                name,
-                hook,
-                values,
-                hook_environment(package, hook, values),
-                needs,
-                may_approve=entry.may_approve,
-                report_only=entry.report_only,
-            )
-            for hook in package.hooks
-            if name in enabled and is_on(hook, entry, package)
-        ]
+    configuration = Configuration(manifest, packages)
+    found = [step for name in packages for step in _package_steps(configuration, name)]
     graph = _order_graph(manifest, packages)
     groups = groupby(sorted(found, key=_event_and_stage), key=_event_and_stage)
     return [step for _, group in groups for step in _sort_by_package(list(group), graph)]
 
 
-def is_on(hook: Hook, entry: Requirement, package: Package) -> bool:
-    """Return whether a hook of an enabled package runs."""
-    if (key := hook.requires_config) and not entry.config.get(key, package.config[key].default):
+def is_on(hook: Hook, entry: Requirement, values: Mapping[str, Any]) -> bool:
+    """Return whether a hook of an enabled package runs, given the package's config."""
+    if hook.requires_config and not values[hook.requires_config]:
         return False
     return hook.id not in entry.disable
 
@@ -58,6 +43,43 @@ def unknown_package_warnings(manifest: Manifest, packages: Collection[str]) -> l
         for other in (*entry.before, *entry.after)
         if other not in packages
     ]
+
+
+def _package_steps(configuration: Configuration, name: str) -> list[Step]:
+    package, entry = configuration.packages[name], configuration.entry(name)
+    _check_disabled_ids(entry, package)
+    needs = tuple(sorted(reachable(package.dependencies, configuration.packages)))
+
+    def steps_with(settings: Mapping[str, Setting]) -> list[Step]:
+        values = values_of(settings)
+        return [
+            Step(
+                name,
+                hook,
+                values,
+                hook_environment(package, hook, values),
+                needs,
+                may_approve=entry.may_approve,
+                report_only=name in configuration.report_only,
+                fixed=tuple(key for key, setting in settings.items() if setting.fixed_by),
+            )
+            for hook in package.hooks
+            if name in configuration.enabled and is_on(hook, entry, values)
+        ]
+
+    settings = configuration.settings(name)
+    found = steps_with(settings)
+    if configuration.presets_on_trial(name):
+        # The guards stay enforced as they are, and run again to report what the preset would add.
+        tried = configuration.settings(name, with_trials=True)
+        if values_of(tried) != values_of(settings):
+            found += [_as_trial(step) for step in steps_with(tried) if step.hook.stage == "guard"]
+    return found
+
+
+def _as_trial(step: Step) -> Step:
+    hook = replace(step.hook, id=step.hook.id + TRIAL_SUFFIX)
+    return replace(step, hook=hook, report_only=True, may_approve=False)
 
 
 def _check_disabled_ids(entry: Requirement, package: Package) -> None:
