@@ -17,16 +17,13 @@ import itertools
 import json
 import random
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "registry-index" / "packages" / "hookkit"))
-
-from hookkit import secrets
-from hookkit.credentials.formats import MARKED, PREFIXED
+from hookpm_runtime import credentials as secrets
+from hookpm_runtime.credentials.formats import MARKED, PREFIXED
 
 MAX_FILE_BYTES = 1_000_000
 SLOW_UNITS = (

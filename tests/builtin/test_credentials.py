@@ -7,10 +7,9 @@ import time
 
 import pytest
 
-from hookpm.sources import builtin_modules
+from hookpm_runtime import credentials as secrets
 from support.builtin import PACKAGES, TOKEN
 
-secrets = builtin_modules.load("hookkit.secrets")
 RANDOM = random.Random(2)
 
 

@@ -1,16 +1,15 @@
 """Refuse to pack or publish a file that holds a credential."""
 
 import codecs
-import functools
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from hookpm.errors import Hint, HookpmError
 from hookpm.model import Tree
-from hookpm.sources import builtin_modules
+from hookpm_runtime import credentials
 
 MAX_SHOWN = 10
 # These count by their names, because any value in them may be secret, or they are not text.
@@ -58,7 +57,7 @@ def _first_credential(path: str, data: bytes) -> str | None:
     """Return where a file's first credential is and its kind, but never its value."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_utf16 else "utf-8", "replace")
-    if spans := _detector()(text):
+    if spans := credentials.find(text):
         start, _, kind = spans[0]
         line = text.count("\n", 0, start) + 1
         return f"{path}:{line}: {kind}"
@@ -66,10 +65,3 @@ def _first_credential(path: str, data: bytes) -> str | None:
         if pattern.fullmatch(posixpath.basename(path).lower()) and data.strip():
             return f"{path}: {kind}"
     return None
-
-
-@functools.cache
-def _detector() -> Callable[[str], list[tuple[int, int, str]]]:
-    """Return the function that the built-in guards use. It gives each start, end and kind."""
-    find: Callable[[str], list[tuple[int, int, str]]] = builtin_modules.load("hookkit.secrets").find
-    return find

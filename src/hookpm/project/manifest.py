@@ -1,12 +1,12 @@
 """Parse `hookpm.toml`, the manifest, which declares the wanted packages and their settings."""
 
-import re
 from pathlib import PurePosixPath
 
 from hookpm.errors import did_you_mean
 from hookpm.hosts.table import HOSTS
 from hookpm.model import BUILTIN, COMMUNITY, Manifest, Registry, Requirement
 from hookpm.packages.versions import check_name, check_range
+from hookpm.system import durations
 from hookpm.system.tables import Table, load_toml
 from hookpm.system.urls import has_credentials
 
@@ -15,7 +15,6 @@ CREDENTIALS_HINT = (
     "Remove them. Use a credential helper for git, and a token or netrc for an index."
 )
 _TOP_LEVEL_KEYS = ("hosts", "cooldown", "accept-conflicts")
-_SECONDS_PER_UNIT = {"m": 60, "h": 3600, "d": 86400, "w": 604800}
 
 
 def parse(data: bytes, file: str = FILE) -> Manifest:
@@ -73,8 +72,8 @@ def _path(table: Table) -> str | None:
 def _cooldown(document: Table) -> int:
     """Return the cooldown in seconds."""
     text = document.get("cooldown", str, "0d")
-    if match := re.fullmatch(r"(\d{1,9}) ?(m|h|d|w|minutes?|hours?|days?|weeks?)", text.lower()):
-        return int(match[1]) * _SECONDS_PER_UNIT[match[2][0]]
+    if (seconds := durations.seconds(text)) is not None:
+        return seconds
     raise document.error("cooldown", f"cannot be '{text}'", 'Use a duration such as "7d" or "12h".')
 
 

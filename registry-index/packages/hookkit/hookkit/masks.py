@@ -5,8 +5,8 @@ Credentials are always masked. The installed maskers add their own kinds and pat
 
 from __future__ import annotations
 
-from hookkit import secrets
 from hookkit.values import texts
+from hookpm_runtime import credentials
 from hookpm_runtime.masks import Span, masked, merged
 
 TYPE_CHECKING = False
@@ -46,11 +46,11 @@ _ADVICE = (
 def mask(
     event: Event, text: str, *, key: str = "", eager: bool = False, limit: int | None = None
 ) -> str:
-    """Return the masked text. `key` and `eager` are as in `secrets.find`.
+    """Return the masked text. `key` and `eager` are as in `credentials.find`.
 
     `limit` truncates the text. A value that crosses the limit is still masked completely.
     """
-    searched = text if limit is None else text[: limit + secrets.LONGEST]
+    searched = text if limit is None else text[: limit + credentials.LONGEST]
     return masked(text[:limit], _find(event, searched, key, eager))
 
 
@@ -59,7 +59,7 @@ def tail(event: Event, output: Outcome | str, lines: int, characters: int = 6000
     import re
 
     # A value that starts before the cut can only be recognised by its start.
-    searched = characters + secrets.LONGEST
+    searched = characters + credentials.LONGEST
     if not isinstance(output, str):
         # A character takes at most four bytes in UTF-8.
         output = (output.output + output.errors)[-4 * searched :].decode(errors="replace")
@@ -154,4 +154,4 @@ def unmasked_output(event: Event, find: Callable[[Event, str], list[Span]]) -> s
 
 
 def _find(event: Event, text: str, key: str = "", eager: bool = False) -> list[Span]:
-    return merged([*secrets.find(text, key=key, eager=eager), *event.find_masked(text, key)])
+    return merged([*credentials.find(text, key=key, eager=eager), *event.find_masked(text, key)])

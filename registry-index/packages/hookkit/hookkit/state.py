@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import zlib
 
-from hookkit.locking import FolderLock
 from hookpm_runtime import quick_json
+from hookpm_runtime.locking import FolderLock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""The detectors behind hookkit.secrets. Each is imported only when a text may need it."""
+"""What a guard can tell about a credential that hookkit.secrets has found."""

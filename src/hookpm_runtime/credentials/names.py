@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from hookkit.credentials.values import MIN_LENGTHS, compiled, is_credential
+from .values import MIN_LENGTHS, compiled, is_credential
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from re import Match
 
-    from hookkit.spans import Span
+    from ..masks import Span
 
 # The name of a variable, key or option that holds a credential ends in one of these.
 _NAMES = {

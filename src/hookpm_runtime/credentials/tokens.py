@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from hookkit.credentials.formats import CLASSES, MARKED, PREFIXED
-from hookkit.credentials.values import ELLIPSES, compiled, is_phrase, is_placeholder
+from .formats import CLASSES, MARKED, PREFIXED
+from .values import ELLIPSES, compiled, is_phrase, is_placeholder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from re import Match
 
-    from hookkit.spans import Span
+    from ..masks import Span
 
 _SEPARATORS = bytes.maketrans(b"_-+=./:~", b" " * 8)
 _CLASSES = str.maketrans(CLASSES)

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from hookkit.spans import Span
+    from ..masks import Span
 
 # These match the text between an option and its password.
 _JOINED = ""
@@ -77,7 +77,7 @@ def option_values(text: str, lower: str, eager: bool) -> Iterator[Span]:
 
 def _arguments(lower: str, program: str) -> list[tuple[int, int]]:
     """Return the range of the arguments of each command that runs the program."""
-    from hookkit.credentials.values import compiled
+    from .values import compiled
 
     rest = _SSHPASS_ARGUMENTS if program == "sshpass" else _ARGUMENTS
     # The name starts a word, or follows an escaped line break.
@@ -88,7 +88,7 @@ def _arguments(lower: str, program: str) -> list[tuple[int, int]]:
 def _passwords(
     text: str, ranges: list[tuple[int, int]], option: str, eager: bool
 ) -> Iterator[Span]:
-    from hookkit.credentials.values import compiled, is_credential
+    from .values import compiled, is_credential
 
     for start, end in ranges:
         for match in compiled(option).finditer(text, start, end):
