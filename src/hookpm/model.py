@@ -200,6 +200,14 @@ class Release:
     sha256: str | None = None  # The content hash, or None until its files have been fetched.
     published: float | None = None  # Unix time
     yanked: bool = False
+    yank_reason: str = ""
+
+    @property
+    def yank_note(self) -> str:
+        """The word "yanked" with the publisher's reason, or "" if the release is not yanked."""
+        if not self.yanked:
+            return ""
+        return f"yanked: {self.yank_reason.rstrip('.')}" if self.yank_reason else "yanked"
 
 
 Lock = Mapping[str, Release]

@@ -1,7 +1,9 @@
 """Fixtures for tests of registries: an index, a way to publish to it, and signing keys."""
 
+import json
 import os
 import shutil
+import subprocess
 from unittest import mock
 
 import pytest
@@ -9,6 +11,17 @@ import pytest
 from hookpm.sources.fetch import Sources
 from support.lab import shell_package, write
 from support.programs import program
+
+
+def resign(index, key, **changes):
+    """Sign an index's root again with other values. None removes a key."""
+    file = index / "signed/root"
+    root = json.loads(file.read_bytes().partition(b"\n")[0]) | changes
+    root = {name: value for name, value in root.items() if value is not None}
+    message = json.dumps(root).encode() + b"\n"
+    command = [program("ssh-keygen"), "-Y", "sign", "-n", "hookpm-index", "-f", key]
+    signature = subprocess.run(command, input=message, capture_output=True, check=True).stdout
+    file.write_bytes(message + signature)
 
 
 @pytest.fixture

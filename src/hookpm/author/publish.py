@@ -41,6 +41,7 @@ class Target:
     site: SiteBuilder | None = None
     dry_run: bool = False
     progress: Callable[[str], None] = lambda text: None
+    valid_days: int | None = None  # How long the signature lasts. None keeps the index's period.
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,13 @@ def publish(paths: Sequence[Path], target: Target, samples: Sequence[str] = ()) 
     return outcomes
 
 
-def yank(name: str, version: str, target: Target, *, undo: bool = False) -> Outcome:
-    """Hide a version from new installs. Locks that already name it keep working."""
+def yank(
+    name: str, version: str, target: Target, *, reason: str = "", undo: bool = False
+) -> Outcome:
+    """Withdraw a version. Locks that already name it keep working, but `update` leaves it."""
+    if len(reason := " ".join(reason.split())) > layout.MAX_REASON:
+        message = f"The reason is over the limit of {layout.MAX_REASON} characters."
+        raise HookpmError(message, "Shorten it, or link to the details.")
     Index(Source(), FolderFiles(target.folder)).check()
     with _locked_index(target) as folder:
         entries = _read_entries(folder, name) if NAME.fullmatch(name) else []
@@ -98,10 +104,20 @@ def yank(name: str, version: str, target: Target, *, undo: bool = False) -> Outc
             known = ", ".join(entry.version for entry in entries[:10])
             hint = f"Its newest versions are: {known}." if known else "Check the package's name."
             raise HookpmError(f"{target.folder} has no {name} {version}.", hint)
-        yanked = not undo
+        reason = "" if undo else reason or entry.yank_reason
+        new = dataclasses.replace(entry, yanked=not undo, yank_reason=reason)
         others = [other for other in entries if other is not entry]
-        _write(target, {name: [*others, dataclasses.replace(entry, yanked=yanked)]}, {})
-    return Outcome(name, entry.version, entry.sha256, changed=entry.yanked != yanked)
+        _write(target, {name: [*others, new]}, {})
+    return Outcome(name, entry.version, entry.sha256, changed=new != entry)
+
+
+def renew_signature(folder: Path, key: Path, valid_days: int | None) -> signing.Root:
+    """Give a signed index a new expiry. Nothing else in it changes."""
+    Index(Source(), FolderFiles(folder)).check()
+    with _locked_index(Target(folder, key)) as files:
+        root, data = signing.renew(files, key, valid_days)
+        replace_file(folder / signing.ROOT, data)
+    return root
 
 
 def _read_package_folder(
@@ -244,7 +260,8 @@ def _write(
     listings = _updated_listings(folder, entries, files)
     files[layout.CATALOGUE] = layout.write_catalogue(listings)
     if target.key:
-        files |= signing.sign(folder, target.key, packages, files[layout.CATALOGUE], _now())
+        catalogue = files[layout.CATALOGUE]
+        files |= signing.sign(folder, target.key, packages, catalogue, target.valid_days)
     if target.dry_run:
         return
     _write_changed(folder, files.items())

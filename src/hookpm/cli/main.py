@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -45,6 +46,7 @@ PANELS = {
         "adopt": "adopt:adopt",
         "publish": "publish:publish",
         "yank": "publish:yank",
+        "sign": "publish:sign",
     },
     "Setup": {
         "registry": "registry:app",
@@ -109,6 +111,16 @@ def root(
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "-C",
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Run as if hookpm had been started in this folder.",
+        ),
+    ] = None,
 ) -> None:
     """A package manager for coding-agent hooks.
 
@@ -118,6 +130,9 @@ def root(
 
     To get started, run: hookpm install guard-dangerous
     """
+    if folder:
+        os.chdir(folder)
+        os.environ["PWD"] = os.getcwd()  # Hooks and other child processes read it.
 
 
 def main() -> None:

@@ -64,6 +64,8 @@ class CandidateFinder:
         self.progress = progress
         # By package: what has changed at the source of its locked release.
         self.notes: dict[str, str] = {}
+        # By package: its locked version as the index lists it, if that has been yanked.
+        self.yanked: dict[str, Release] = {}
         self._candidates: dict[str, Sequence[Release]] = {}
         self._loaded: dict[tuple[str, str, Source, str | None], LoadedPackage] = {}
         self.set_manifest(manifest)
@@ -102,6 +104,8 @@ class CandidateFinder:
         locked = self.locked.get(name)
         if locked is None or locked.source.path:
             return self._candidates[name]
+        if name in self.yanked:  # It is the last resort, even after older versions.
+            return [*(r for r in self._candidates[name] if r.version != locked.version), locked]
         return _with_locked(locked, self._candidates[name])
 
     def exists(self, release: Release) -> bool:
@@ -283,16 +287,25 @@ class CandidateFinder:
         return None
 
     def _check_locked_release(self, name: str) -> None:
-        """Add a note if the locked release has been yanked, or replaced in its index."""
+        """Record whether the locked release has been yanked, or replaced in its index."""
         if (locked := self.locked.get(name)) is None or locked.source.git:
             return
         for release in self._candidates[name]:
             if release.version != locked.version:
                 continue
             if release.yanked:
-                self.notes[name] = "this version was yanked"
+                self.yanked[name] = release
             elif release.source.index and release.sha256 != locked.sha256:
                 self.notes[name] = "the index now has different files for this version"
+
+    def check_yanks(self, names: Iterable[str]) -> set[str]:
+        """Return those of the packages whose locked version has been yanked."""
+        sources = {name: self.locked[name].source for name in names if name in self.locked}
+        indexed = [name for name, source in sources.items() if source.registry and not source.git]
+        self.look_up_all(indexed)
+        for name in indexed:
+            self.candidates(name)
+        return self.yanked.keys() & indexed
 
     def check_moved_tags(self, names: Iterable[str]) -> list[str]:
         """Add a note for each of these packages whose locked tag has moved. Return their names."""

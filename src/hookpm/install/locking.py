@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hookpm.errors import HookpmError
 from hookpm.install import locked_versions
 from hookpm.install.candidates import CandidateFinder
 from hookpm.model import RUNTIME, Release
@@ -34,6 +35,13 @@ def choose(
     pinned = frozenset(unchanged.keys() - preferred)
     finder.prefetch({name: text for name, text in wanted.items() if name not in unchanged})
     rules = replace(selection_rules(finder), pinned=pinned, preferred=preferred)
+    if leaving := frozenset(finder.yanked.keys() & changing):
+        try:
+            return resolver.resolve(wanted, finder, replace(rules, leaving=leaving))
+        except HookpmError as error:
+            # A yanked version with no way out must not hold back the other updates.
+            if error.code != resolver.CONFLICT:
+                raise
     return resolver.resolve(wanted, finder, rules)
 
 

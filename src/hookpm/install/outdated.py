@@ -1,12 +1,12 @@
 """Collect what `outdated` reports: newer versions, yanked versions and moved tags."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from hookpm.errors import Hint, HookpmError
-from hookpm.install import locking
+from hookpm.install import locking, yanks
 from hookpm.install.candidates import BanLookup, CandidateFinder
 from hookpm.install.resolver import rejection_reason
 from hookpm.packages.versions import parse_version, satisfies
@@ -39,26 +39,28 @@ def outdated(
             at_tag.add(name)
     manifest = replace(project.manifest, hooks=hooks)
 
-    ranges = _ranges(project)
     found = []
     with closing(CandidateFinder(project, manifest, find_ban, offline, progress)) as finder:
         finder.look_up_all(remote)
         finder.check_moved_tags(remote)
+        ranges = _ranges(project, yanks.lowered_ranges(finder, finder.check_yanks(remote)))
         for name, locked in remote.items():
             wanted, latest = _best_versions(finder, name, ranges[name])
             if name in at_tag or wanted is None:
                 wanted = locked.version
             note = finder.notes.get(name, "")
+            if name in finder.yanked:
+                note = f"this version was {finder.yanked[name].yank_note}"
             if note or latest not in (None, locked.version):
                 found.append(Outdated(name, locked.version, wanted, latest or wanted, note))
     return found
 
 
-def _ranges(project: Project) -> dict[str, list[str]]:
+def _ranges(project: Project, lowered: Mapping[str, str]) -> dict[str, list[str]]:
     """Return the ranges that the manifest and the locked packages put on each package."""
     ranges = defaultdict(list)
     for name, entry in project.manifest.hooks.items():
-        ranges[name].append(entry.version)
+        ranges[name].append(lowered.get(name, entry.version))
     for release in project.lock.values():
         for name, text in (release.dependencies or {}).items():
             ranges[name].append(text)

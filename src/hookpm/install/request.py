@@ -15,6 +15,7 @@ from hookpm.install import (
     removal,
     running_sessions,
     runtime_support,
+    yanks,
 )
 from hookpm.install.candidates import BanLookup, CandidateFinder, LoadedPackage
 from hookpm.install.plan import Change, Difference, Plan, change, compare, needs_runtime
@@ -22,6 +23,7 @@ from hookpm.model import RUNTIME, Edits, Lock, Manifest, Release, Scope, Step, T
 from hookpm.project import lock as lock_file
 from hookpm.project import manifest as manifest_file
 from hookpm.project import order
+from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project, installed
 from hookpm.sources import locations
 from hookpm.system import merge_conflicts
@@ -131,6 +133,10 @@ def prepare(
         requested = _add_specs(finder, request, policy)
         policy.check_sources(scope, finder.manifest)
         update = _packages_to_update(finder, request, requested)
+        if request.update is not None and (lowered := yanks.lowered_ranges(finder, update)):
+            edits = {("hooks", name, "version"): wanted for name, wanted in lowered.items()}
+            text, manifest = _edit(project, text, manifest, edits)
+            finder.set_manifest(manifest)
         if request.new_package:
             finder.provide(request.new_package.release, request.new_package.tree)
         ranges = locked_versions.ranges(finder.manifest)
@@ -155,6 +161,7 @@ def prepare(
     warnings = policy.check(plan)
     warnings += order.unknown_package_warnings(manifest, packages)
     warnings += removal.remaining_warnings(project, manifest, packages)
+    warnings += yanks.warnings(finder, lock)
     for name, note in finder.notes.items():
         if lock.get(name) == finder.locked[name]:
             warnings.append(f"{name} {lock[name].version}: {note}. The locked files are kept.")
@@ -234,6 +241,7 @@ def _packages_to_update(
         return readable_folders if request.reread_folders else readable_folders & set(requested)
     names = {project.installed_name(name) for name in request.update} or set(finder.locked)
     names -= missing_folders
+    names |= finder.check_yanks(reachable(names, finder.locked))
     # An entry that names a tag stays at the locked commit, even if the tag has moved.
     moved = finder.check_moved_tags(sorted(names))
     hooks = finder.manifest.hooks

@@ -8,6 +8,7 @@ from hookpm.errors import Hint, HookpmError
 from hookpm.model import BUILTIN, Lock, Release
 from hookpm.packages.versions import parse_range, parse_version, satisfies
 
+CONFLICT = "conflict"  # The code of the error for ranges that no choice of versions meets.
 MAX_ROUNDS = 50_000
 # Each git tag takes a fetch to check. After this many in a row lack a package, the older tags are
 # taken to be from before it was added.
@@ -50,6 +51,7 @@ class SelectionRules:
     locked: Lock  # A locked release may be chosen even if it is yanked or too new.
     pinned: frozenset[str] = frozenset()  # These must keep their locked version.
     preferred: frozenset[str] = frozenset()  # These keep their locked version unless it conflicts.
+    leaving: frozenset[str] = frozenset()  # These must leave their yanked locked version.
     find_ban: Callable[[str, str], str | None] = lambda name, version: None
     published_before: float | None = None  # The cooldown, as a Unix time.
 
@@ -126,11 +128,11 @@ def rejection_reason(
 ) -> Rejection | None:
     """Return why the rules exclude a release, or None if they allow it."""
     if release == rules.locked.get(release.name):
-        return None
+        return Rejection("yanked", "yanked") if release.name in rules.leaving else None
     if rule := rules.find_ban(release.name, release.version):
         return Rejection("banned", f"banned by {rule}")
     if release.yanked:
-        return Rejection("yanked", "yanked")
+        return Rejection("yanked", release.yank_note)
     version = parse_version(release.version)
     is_prerelease = version and version.is_prerelease and not release.source.path
     if is_prerelease and not any(parse_range(text).prereleases for text in ranges):
@@ -249,7 +251,7 @@ def _conflict_error(
         hint = f"Wait, choose an older version of {name}, or shorten the cooldown in hookpm.toml."
     else:
         hint = f"Request another version of {name}."
-    return HookpmError(f"{message}.", hint)
+    return HookpmError(f"{message}.", hint, code=CONFLICT)
 
 
 def _may_exist(release: Release, source: CandidateSource) -> bool:

@@ -18,13 +18,14 @@ CONFIG = "index.json"
 CATALOGUE = "catalogue.json"
 MAX_FILE_BYTES = 64 * 2**20
 MAX_TIME = 10**10  # A larger timestamp must be in milliseconds.
+MAX_REASON = 500  # This many characters may say why a version was yanked.
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _DAMAGED = "Tell the registry's publisher that this file is damaged."
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One version of a package: a line in its `.jsonl` file. Only `yanked` ever changes."""
+    """One version of a package: a line in its `.jsonl` file. Only its yank ever changes."""
 
     version: str
     sha256: str  # The content hash, as in the lock.
@@ -36,10 +37,18 @@ class Entry:
     tags: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
+    yank_reason: str = ""
 
     def release(self, name: str, source: Source) -> Release:
         return Release(
-            name, self.version, source, self.dependencies, self.sha256, self.published, self.yanked
+            name,
+            self.version,
+            source,
+            self.dependencies,
+            self.sha256,
+            self.published,
+            self.yanked,
+            self.yank_reason,
         )
 
     def listing(self, name: str) -> Listing:
@@ -123,6 +132,7 @@ def _parse_entry(table: Table) -> Entry:
         tags=table.strings("tags"),
         events=table.strings("events"),
         hosts=table.strings("hosts"),
+        yank_reason=" ".join(table.get("yank_reason", str, "").split())[:MAX_REASON],
     )
 
 
@@ -134,8 +144,11 @@ def newest_first(entries: Iterable[Entry]) -> list[Entry]:
 
 def write_entries(entries: Iterable[Entry]) -> bytes:
     """Return a package's file, with the oldest version first."""
-    oldest_first = reversed(newest_first(entries))
-    return b"".join(write_object(dataclasses.asdict(entry)) for entry in oldest_first)
+    rows = [dataclasses.asdict(entry) for entry in reversed(newest_first(entries))]
+    for row in rows:
+        if not row["yank_reason"]:
+            del row["yank_reason"]
+    return b"".join(map(write_object, rows))
 
 
 def catalogue_entry(entries: Iterable[Entry]) -> Entry | None:

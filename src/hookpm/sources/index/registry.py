@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookpm.errors import Hint, HookpmError
 from hookpm.model import BUILTIN, Listing, Registry, Release, Source, Tree
@@ -11,6 +12,9 @@ from hookpm.sources.cache import Cache
 from hookpm.sources.index import layout
 from hookpm.sources.index.files import FolderFiles, IndexFiles
 from hookpm.system import urls
+
+if TYPE_CHECKING:
+    from hookpm.sources.index.signing import Root
 
 
 def _is_large_and_recent(catalogue: bytes, age: float) -> bool:
@@ -57,7 +61,7 @@ class Index:
     def check(self) -> None:
         """Raise unless an index is here, to tell a wrong location from a missing package."""
         if self._signed:
-            self._signed.root()
+            self._signed.check_expiry()
         elif not self._checked:
             data = self.files.read(layout.CONFIG, layout.MAX_FILE_BYTES)
             if data is None:
@@ -68,6 +72,10 @@ class Index:
                 raise HookpmError(message, hint)
             layout.read_object(data, self._location_of(layout.CONFIG))
             self._checked = True
+
+    def signed_root(self) -> "Root | None":
+        """Return the root that the pinned key has signed, or None if no key is pinned."""
+        return self._signed.root() if self._signed else None
 
     def entries(self, name: str) -> list[layout.Entry]:
         """Return a package's versions, newest first, or none if the index lacks it."""
@@ -83,11 +91,14 @@ class Index:
         return self._entries.get(name, [])
 
     def releases(self, name: str) -> list[Release]:
+        if self._signed:
+            self._signed.check_expiry()
         return [entry.release(name, self.source) for entry in self.entries(name)]
 
     def catalogue(self) -> list[Listing]:
         data: bytes | None
         if self._signed:
+            self._signed.check_expiry()
             data = self._signed.catalogue()
         else:
             data = self.files.read(layout.CATALOGUE, layout.MAX_FILE_BYTES, _is_large_and_recent)
@@ -99,7 +110,10 @@ class Index:
         )
 
     def tree(self, release: Release) -> Tree:
-        """Download a release's archive, check its hash, and return its files."""
+        """Download a release's archive, check its hash, and return its files.
+
+        This works after the signature has expired, because the caller has chosen the version.
+        """
         from hookpm.packages import archive
 
         name, version = release.name, release.version

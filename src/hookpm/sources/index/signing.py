@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -23,16 +24,33 @@ from hookpm.sources.index.files import FolderFiles, IndexFiles
 
 ROOT = "signed/root"
 NAMESPACE = "hookpm-index"
+DAY = 24 * 60 * 60
+DEFAULT_DAYS = 30  # A signature is valid for this long, unless the publisher chooses otherwise.
 _PUBLIC_KEY = re.compile(r"((?:ssh|ecdsa|sk)-[\w@.-]+ AAAA[A-Za-z0-9+/]+=*)(?: .*)?", re.ASCII)
 _TAMPERED = "Try again in a minute. If the error persists, tell the registry's publisher."
 
 
 class Root(NamedTuple):
-    """The signed root file. `sequence` grows with each signature, which exposes a rollback."""
+    """The signed root file.
+
+    `sequence` grows with each signature, which exposes a rollback to whoever saw a later one.
+    `expires` exposes a frozen or rolled-back copy to everyone else.
+    """
 
     sequence: int
     catalogue: str
     shards: dict[str, str]
+    expires: int | None = None  # This is a Unix time. Signatures by hookpm 0.2 have none.
+    valid_days: int = DEFAULT_DAYS  # The next signature is valid for as long.
+
+    def is_due(self) -> bool:
+        """Return whether over half of the signature's time has passed."""
+        return (self.expires or 0) - time.time() < self.valid_days * DAY / 2
+
+
+def moment(seconds: int) -> str:
+    """Return a signature's time as messages show it."""
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(min(seconds, layout.MAX_TIME)))
 
 
 def public_key(text: str) -> str:
@@ -57,6 +75,16 @@ class SignedIndex:
             if self._root is None:
                 self._root = self._read_root()
             return self._root
+
+    def check_expiry(self) -> None:
+        """Raise if the signature has expired, since the index may then be hiding a yank."""
+        if (expires := self.root().expires) is not None and expires < time.time():
+            raise HookpmError(
+                f"The signature of {self.files.location} expired on {moment(expires)}.",
+                "The server or the cache may have an old copy. Check this machine's clock, go "
+                "online, or ask the publisher to run `hookpm sign`.",
+                code="expired",
+            )
 
     def package(self, name: str) -> bytes | None:
         """Return a package's file, or None if the signed index does not list the package."""
@@ -93,7 +121,7 @@ class SignedIndex:
         if data is None:
             hint = "Check its location, or ask its publisher to use `hookpm publish --sign`."
             raise HookpmError(f"{location} is not signed, but hookpm.toml pins a key for it.", hint)
-        self._verify(data)
+        self.verify(data)
         root = _parse_root(data, f"{location}/{ROOT}")
         if root.sequence < max(seen, default=0):
             raise HookpmError(
@@ -107,7 +135,8 @@ class SignedIndex:
                 (seen_folder / str(older)).unlink()
         return root
 
-    def _verify(self, data: bytes) -> None:
+    def verify(self, data: bytes) -> None:
+        """Raise unless the key has signed this root file."""
         signed, _, signature = data.partition(b"\n")
         with tempfile.TemporaryDirectory(prefix="hookpm-") as folder:
             signers, signature_file = Path(folder, "signers"), Path(folder, "signature")
@@ -134,11 +163,15 @@ class SignedIndex:
 
 
 def sign(
-    folder: FolderFiles, key: Path, packages: Mapping[str, bytes], catalogue: bytes, now: int
+    folder: FolderFiles,
+    key: Path,
+    packages: Mapping[str, bytes],
+    catalogue: bytes,
+    valid_days: int | None = None,
 ) -> dict[str, bytes]:
     """Return the files to write so that the signature covers `packages` and `catalogue`.
 
-    The root comes last. It is left out if neither the content nor the key has changed.
+    The root comes last. It is left out if nothing has changed and the signature is recent.
     """
     signed = folder.read(ROOT)
     old = _parse_root(signed, f"{folder.location}/{ROOT}") if signed else Root(0, "", {})
@@ -156,17 +189,43 @@ def sign(
         data = layout.write_object({"sha256": dict(sorted(listed.items()))})
         hashes[shard] = layout.sha256(data)
         files[_blob_path(hashes[shard])] = data
+    new = old._replace(
+        catalogue=layout.sha256(catalogue),
+        shards=dict(sorted(hashes.items())),
+        valid_days=valid_days or old.valid_days,
+    )
+    _, data = _sign_root(new, key)
+    if signed and new == old and not old.is_due() and _signing_key(signed) == _signing_key(data):
+        return files
+    return {**files, ROOT: data}
+
+
+def renew(folder: FolderFiles, key: Path, valid_days: int | None) -> tuple[Root, bytes]:
+    """Sign again what this key has already signed. Return the new root, and its file."""
+    if (signed := folder.read(ROOT)) is None:
+        hint = "To sign it for the first time, publish a package with --sign."
+        raise HookpmError(f"{folder.location} is not a signed index.", hint)
+    old = _parse_root(signed, f"{folder.location}/{ROOT}")
+    root, data = _sign_root(old._replace(valid_days=valid_days or old.valid_days), key)
+    # This runs unattended, so it must not bless what someone without the key has put there.
+    if _signing_key(signed) != _signing_key(data):
+        hint = "To change the index's key, publish any of its packages with the new one."
+        raise HookpmError(f"{folder.location} was not signed with {key}.", hint)
+    SignedIndex(folder, signer(folder) or "").verify(signed)
+    return root, data
+
+
+def _sign_root(root: Root, key: Path) -> tuple[Root, bytes]:
+    """Return the root with a new sequence number and expiry, and its signed file."""
+    now = int(time.time())
     # Using the time keeps the sequence growing even if the index is rebuilt from scratch.
-    root = Root(max(old.sequence + 1, now), layout.sha256(catalogue), dict(sorted(hashes.items())))
+    root = root._replace(sequence=max(root.sequence + 1, now), expires=now + root.valid_days * DAY)
     message = layout.write_object({"format": layout.FORMAT, **root._asdict()})
     done = _ssh_keygen("sign", "-f", key.absolute(), message=message)
     if done.returncode:
         hint = "Specify an SSH private key. To create one, run `ssh-keygen -t ed25519 -f KEY`."
         raise HookpmError(f"Cannot sign with {key}: {_cause(done)}.", hint)
-    same_content = (root.catalogue, root.shards) == (old.catalogue, old.shards)
-    if signed and same_content and _signing_key(signed) == _signing_key(done.stdout):
-        return files
-    return {**files, ROOT: message + done.stdout}
+    return root, message + done.stdout
 
 
 def signer(folder: FolderFiles) -> str | None:
@@ -195,7 +254,8 @@ def _parse_shard(data: bytes, file: str) -> dict[str, str]:
 def _parse_root(data: bytes, file: str) -> Root:
     table = layout.read_object(data.partition(b"\n")[0], file)
     sequence, catalogue = table.require("sequence", int), table.require("catalogue", str)
-    return Root(sequence, catalogue, table.string_map("shards"))
+    expires, days = table.get("expires", int, None), table.get("valid_days", int, DEFAULT_DAYS)
+    return Root(sequence, catalogue, table.string_map("shards"), expires, days)
 
 
 def _blob_path(sha256: str) -> str:
