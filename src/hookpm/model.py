@@ -75,13 +75,27 @@ class Hook:
 
 @dataclass(frozen=True)
 class Option:
-    """A config key of a package. Its type is that of its default."""
+    """A config key of a package, or the description of a part of its value."""
 
-    default: Any
+    default: Any  # A part has none.
     description: str = ""
     choices: tuple[Any, ...] = ()
     # Commands get the value in this variable, as well as in HOOKPM_CONFIG_<KEY>.
     env: str | None = None
+    types: tuple[str, ...] = ()  # With none, the type is that of the default.
+    min: float | None = None
+    max: float | None = None
+    above: float | None = None
+    non_empty: bool = False
+    format: str = ""
+    pattern: str = ""
+    expects: str = ""  # What `pattern` demands, in words.
+    items: "Option | None" = None  # The items of a list, or the values of a table.
+    keys: Mapping[str, "Option"] = field(default_factory=dict)
+    # The remaining fields apply to a key of a table.
+    required: bool = False
+    needs: str = ""  # Another key that must be set with it.
+    replaces: tuple[str, ...] = ()  # Other words for it, which are refused with a hint.
 
 
 @dataclass(frozen=True)

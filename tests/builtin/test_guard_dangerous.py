@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.builtin import PACKAGES, HandlerWarning
+from support.builtin import PACKAGES
 from support.programs import PROJECT, shared
 
 sys.path[:0] = [str(PACKAGES / "hookkit"), str(PACKAGES / "guard-dangerous")]
@@ -208,21 +208,6 @@ def test_a_rule_that_spells_out_a_command_matches_it(command):
     assert rule_of(judge(f"cd api && {command} --yes", config=config)) == "team.1"
     assert not judge(f"{command} --dry-run", config=config)
     assert not judge(command, config={**config, "allow": [command]})
-
-
-@pytest.mark.parametrize("match", [r"^npm\s+publish", "curl .* | sh", " "])
-def test_a_rule_that_could_never_match_is_reported(match):
-    with pytest.raises(ValueError, match="rule 1 needs a program and its arguments"):
-        judge("ls", config={"rules": [{"match": match}]})
-
-
-def test_a_mistyped_rule_is_reported(package):
-    guard = package("guard-dangerous", rules=[{"macth": "npm publish"}])
-    try:
-        reason = guard("preToolUse", command="npm publish").reason
-    except HandlerWarning as warning:
-        reason = str(warning)
-    assert "rule 1" in reason and "macth" in reason
 
 
 @pytest.mark.parametrize(

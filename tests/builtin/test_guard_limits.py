@@ -3,8 +3,6 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from support.builtin import install
 from support.served import serving
 
@@ -48,11 +46,6 @@ def test_a_total_spans_conversations_and_expires(package, monkeypatch):
 def test_a_call_that_the_user_may_approve_counts(package):
     guard = package("guard-limits", mode="ask", rules=[{**RULE, "total-at-most": 10}])
     assert [book(guard, amount, remote=False).decision for amount in (11, 1)] == ["ask", "ask"]
-
-
-@pytest.mark.parametrize("keys", [{"hours": 1}, {"total-at-most": 1, "hours": 0}])
-def test_a_period_that_limits_nothing_is_reported(package, keys):
-    assert "'hours'" in book(package("guard-limits", rules=[RULE | keys]), 1).reason
 
 
 def test_a_served_total_is_exact_under_parallel_calls_and_survives_a_restart(lab):

@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from hookpm_runtime.dialects.samples import samples
-from support.builtin import TOKEN, HandlerWarning
+from support.builtin import TOKEN
 from support.lab import write
 from support.programs import program
 
@@ -163,11 +163,6 @@ def test_slow_checks_are_killed_and_then_run_only_at_the_stop(lab, router):
     assert not edit(lab, hooks, "a/x.py", "two")
     write(lab.home, {"go": ""})
     assert "exit code 1" in hooks("agentStop").reason
-
-
-def test_a_misspelled_stack_is_reported(lab, router):
-    with pytest.raises(HandlerWarning, match="'pyton', which is not one of python"):
-        edit(lab, router(commands={"pyton": "true"}), "a/x.py", "")
 
 
 def test_a_missing_program_is_reported_once_and_does_not_block(lab, router):

@@ -420,7 +420,7 @@ default = false
         "HOOKPM_CONFIG_PATHS": '["a b", "$c"]',
         "HOOKPM_CONFIG_LOUD": "true",
     }
-    assert "fix, report" in lab.hookpm("config", "a", "mode", "fxi", code=1).stderr
+    assert "Did you mean 'fix'?" in lab.hookpm("config", "a", "mode", "fxi", code=1).stderr
     assert "an integer" in lab.hookpm("config", "a", "tail-lines", "many", code=1).stderr
     assert "Did you mean 'mode'" in lab.hookpm("config", "a", "mod", "fix", code=1).stderr
     lab.hookpm("config", "a", "tail-lines", "--unset")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 import zlib
 
-from hookkit.settings import SettingError, table_problem
 from hookkit.state import Conversation
 from hookkit.values import failed_command, tool_matches
 
@@ -15,12 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-HINT_KEYS: dict[str, tuple[type, ...]] = {
-    "tool": (str, list),
-    "error": (str,),
-    "hint": (str,),
-    "retries": (int,),
-}
 FORGET_SECONDS = 600
 MAX_COUNTS = 50  # A conversation keeps this many failure counts.
 SEARCHED_CHARACTERS = 2000  # This many characters at each end of an error are searched.
@@ -131,7 +124,6 @@ def _advise(event: Event, error: str) -> Answer | None:
     """Return the first matching hint, with the number of retries used."""
     import re
 
-    _validate_hints(event)
     if len(error) > 2 * SEARCHED_CHARACTERS:
         error = f"{error[:SEARCHED_CHARACTERS]}\n{error[-SEARCHED_CHARACTERS:]}"
     own = event.config["hints"]
@@ -156,19 +148,6 @@ def _built_in_hints(event: Event, error: str) -> list[dict[str, Any]]:
     if not re.search(TEST_REPORT, error):
         hints += SPECIFIC_HINTS if event.kind == "shell" else SPECIFIC_HINTS + TOOL_ERROR_HINTS
     return [*hints, FALLBACK_HINT] if event.remote else hints
-
-
-def _validate_hints(event: Event) -> None:
-    import re
-
-    for position, hint in enumerate(event.config["hints"], 1):
-        if problem := table_problem(hint, HINT_KEYS, "hint"):
-            raise SettingError(f"hint {position}", problem)
-        try:
-            re.compile(hint.get("error", ""))
-        except re.error as error:
-            problem = f"needs a regular expression: {error}"
-            raise SettingError(f"hint {position}", problem) from None
 
 
 def _count_failure(event: Event, subject: str, hint: str) -> int:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from hookkit.settings import table_problem
 from hookkit.values import tool_matches
 
 from hookpm_runtime import Answer, Event, ask, deny
@@ -14,20 +13,6 @@ if TYPE_CHECKING:
     from decimal import Decimal
     from typing import Any
 
-RULE_KEYS: dict[str, tuple[type, ...]] = {
-    "tool": (str, list),
-    "argument": (str,),
-    "at-most": (int, float),
-    "at-least": (int, float),
-    "integer": (bool,),
-    "one-of": (list,),
-    "total-at-most": (int, float),
-    "hours": (int, float),
-    "users": (list,),
-    "except-users": (list,),
-    "required": (bool,),
-    "reason": (str,),
-}
 NUMBER_KEYS = ("at-most", "at-least", "integer", "total-at-most")
 MAX_NUMBER_LENGTH = 100
 NOT_PLAIN = "cannot be checked: send a plain number, with no unit or thousands separator"
@@ -36,12 +21,9 @@ NOT_PLAIN = "cannot be checked: send a plain number, with no unit or thousands s
 def check(event: Event) -> Answer | None:
     reasons = []
     charges: list[tuple[dict[str, Any], list[object]]] = []
-    for position, rule in enumerate(event.config["rules"], 1):
-        tools = rule.get("tool") if isinstance(rule, dict) else None
-        if tools and isinstance(tools, (str, list)) and not tool_matches(event, tools):
+    for rule in event.config["rules"]:
+        if not tool_matches(event, rule["tool"]):
             continue
-        if problem := _rule_problem(rule):
-            return deny(f"Rule {position} of guard-limits {problem}. Ask the user to correct it.")
         if not _user_ids(event) and ("users" in rule or "total-at-most" in rule):
             reasons.append(_reason(rule, "cannot be checked: the request has no metadata.userId"))
         elif _applies_to_user(rule, _user_ids(event)):
@@ -58,16 +40,8 @@ def check(event: Event) -> Answer | None:
     return ask(reason) if event.config["mode"] == "ask" else deny(reason)
 
 
-def _rule_problem(rule: Any) -> str | None:
-    if problem := table_problem(rule, RULE_KEYS, "tool", "argument"):
-        return problem
-    if "hours" in rule and not ("total-at-most" in rule and rule["hours"] > 0):
-        return "needs 'total-at-most' and a positive number for 'hours'"
-    return None if rule["tool"] else "names no tool"
-
-
 def _reason(rule: dict[str, Any], problem: str) -> str:
-    return f"'{rule['argument']}' {problem}. {rule.get('reason', '')}".strip()
+    return f"'{rule['argument']}' {problem}. {rule.get('why', '')}".strip()
 
 
 def _user_ids(event: Event) -> list[str]:

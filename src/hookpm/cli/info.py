@@ -187,6 +187,7 @@ def _join_limits(limits: Sequence[str]) -> str:
 
 def _print_hooks_and_config(details: "Details", is_brief: bool) -> None:
     from hookpm.catalogue.details import actions, literal, trigger
+    from hookpm.packages.settings import describe
 
     hides_commands = is_brief and len(details.package.hooks) > MAX_HOOKS
     if details.package.hooks:
@@ -200,9 +201,8 @@ def _print_hooks_and_config(details: "Details", is_brief: bool) -> None:
         output.say("\nConfig", bold=True)
     for key, option in details.package.config.items():
         output.say(listings.wrapped(f"{key} = {literal(option.default)}", "  "), "cyan")
-        choices = f" Choices: {', '.join(map(str, option.choices))}." if option.choices else ""
-        if option.description or choices:
-            output.say(listings.wrapped(option.description + choices, "    "))
+        for line in describe(option):
+            output.say(listings.wrapped(line, "    "))
 
 
 def _print_markdown(text: str) -> None:

@@ -63,6 +63,7 @@ def run(
     hookpm run postToolUse --edit app.py --result done
     hookpm run preToolUse < payload.json
     """
+    from hookpm.diagnose.pending import pending_changes
     from hookpm.diagnose.simulate import prepare
     from hookpm.discovery.inventory import Inventory
     from hookpm.hosts.environment import Environment
@@ -80,6 +81,8 @@ def run(
     simulation = prepare(
         Inventory(find_host(host), Environment(Path.cwd())), event, payload, shortcuts
     )
+    for warning in pending_changes(Path.cwd()):
+        output.warn(warning)
     _show_plan(simulation, dry_run, err=as_json or not dry_run)
     results = [] if dry_run else _run_hooks(simulation, show=not as_json)
     if as_json:

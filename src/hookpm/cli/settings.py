@@ -121,6 +121,7 @@ def _switch(scope: Scope, targets: list[str], turn_on: bool, force: bool, **flag
 
 def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
     from hookpm.install import edits
+    from hookpm.packages.settings import describe
     from hookpm.project.config import Configuration, values_of
     from hookpm.project.installed import installed
 
@@ -141,8 +142,8 @@ def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> No
             if values[key] != option.default:
                 line += f"  (default {_literal(option.default)})"
             output.say(line, bold=True)
-            choices = f" Choices: {', '.join(map(str, option.choices))}." if option.choices else ""
-            output.paragraph(option.description + choices)
+            for line in describe(option):
+                output.paragraph(line)
 
 
 def _literal(value: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
 from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package, Requirement
-from hookpm.packages.hook_toml import value_problem
+from hookpm.packages.settings import example, value_problem
 from hookpm.packages.versions import compatible_range, parse_version
 from hookpm.project.dependencies import dependents, enabled_packages, reachable
 from hookpm.project.installed import Project
@@ -84,13 +84,9 @@ def configure(project: Project, typed: str, key: str, text: str | None) -> Edits
     chosen = option(project, name, key)
     if text is None:
         return {}
-    # An empty list does not show the type of its items, but the choices do.
-    example = list(chosen.choices) if chosen.default == [] else chosen.default
-    value = _parse_value(text, example)
+    value = _parse_value(text, example(chosen))
     if problem := value_problem(chosen, value):
-        raise HookpmError(
-            f"Invalid value for the setting {key} of {name}.", f"The value must be {problem}."
-        )
+        raise problem.error(f"{name}: {key}")
     return _set(project, name, ("config", key), value)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from hookpm.errors import did_you_mean
 from hookpm.hosts.table import HOSTS
 from hookpm.model import Option, Package, Tree
-from hookpm.packages.hook_toml import value_problem
+from hookpm.packages.settings import value_problem
 from hookpm.system.tables import Table, load_toml
 from hookpm_runtime.events import EVENTS, NAME_OF_ALIAS, TOOL_EVENTS
 
@@ -77,7 +77,7 @@ def _read_case(table: Table, package: Package) -> Case:
     _check_inputs(table, inputs, event)
     for key in ("args", "payload"):
         if problem := value_problem(Option({}), table.values.get(key, {})):
-            raise table.error(key, "is not a JSON object", f"The value must be {problem}.")
+            raise table.error(key, "is not a JSON object", problem.remedy)
     return Case(
         name=table.require("name", str),
         event=event,
@@ -121,7 +121,7 @@ def _read_config(table: Table, package: Package) -> Mapping[str, Any]:
             hint = did_you_mean(key, package.config, "Declare it in hook.toml.")
             raise table.error(key, "is not a setting of the package", hint)
         if problem := value_problem(package.config[key], value):
-            raise table.error(key, "has an invalid value", f"The value must be {problem}.")
+            raise table.error(key + problem.path, problem.cause, problem.remedy)
     return table.values
 
 

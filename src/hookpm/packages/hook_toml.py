@@ -1,15 +1,14 @@
 """Reads and writes `hook.toml`, the manifest of a package."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from hookpm.model import DEFAULT_TIMEOUT, STAGES, Dialect, Hook, Option, Package, Preset, Tree
-from hookpm.packages import trees
+from hookpm.packages import settings, trees
 from hookpm.packages.versions import check_name, check_range, parse_version
-from hookpm.system.tables import TYPE_NAMES, Table, has_type, load_toml
+from hookpm.system.tables import Table, load_toml
 from hookpm.system.urls import LOOPBACK
 from hookpm_runtime.dialects import copilot, copilot_pascal
 from hookpm_runtime.dialects.base import KINDS
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 
 FILE = "hook.toml"
 MAX_TIMEOUT = 3600
-MAX_DEPTH = 32  # How deep a config value may nest.
 ACTIONS = ("bash", "powershell", "handler", "url", "prompt")
 IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -87,8 +85,8 @@ def _read_dependencies(table: Table) -> tuple[dict[str, str], dict[str, Preset]]
         ranges[name] = entry.get("version", str, "*")
         check_range(entry, "version", ranges[name])
         config, fixed = entry.table("config").values, entry.strings("fixed")
-        if problem := value_problem(Option({}), config):
-            raise entry.error("config", "has an invalid value", f"The value must be {problem}.")
+        if problem := settings.value_problem(Option({}), config):
+            raise entry.error("config", problem.cause, problem.remedy)
         if config or fixed:
             presets[name] = Preset(config, tuple(dict.fromkeys(fixed)))
     return ranges, presets
@@ -137,45 +135,13 @@ def _native_values(hook: Hook) -> dict[str, Any]:
     }
 
 
-def value_problem(option: Option, value: Any) -> str | None:
-    """Return the requirement that a config value fails to meet, if any."""
-    kind = type(option.default)
-    if not has_type(value, kind):
-        return TYPE_NAMES[kind]
-    if not _is_serialisable(value):
-        return f"free of null, dates and infinite numbers, and at most {MAX_DEPTH} levels deep"
-    items = value if kind is list else [value]
-    if option.choices and any(item not in option.choices for item in items):
-        return f"chosen from: {', '.join(map(str, option.choices))}"
-    return None
-
-
-def _is_serialisable(value: Any, depth: int = 0) -> bool:
-    """Return whether both TOML and JSON can hold the value."""
-    if isinstance(value, list | dict):
-        items = value.values() if isinstance(value, dict) else value
-        return depth < MAX_DEPTH and all(_is_serialisable(item, depth + 1) for item in items)
-    return isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value))
-
-
 def _read_option(config: Table, key: str) -> Option:
     if not IDENTIFIER.fullmatch(key):
         raise config.error(key, "is not a valid key", "Use letters, digits and hyphens.")
     table = config.table(key)
-    table.allow("default", "choices", "description", "env")
-    if type(table.values.get("default")) not in TYPE_NAMES:
-        hint = "Add a default: a string, a number, true or false, a list or a table."
-        raise table.error("default", "is missing", hint)
-    option = Option(
-        default=table.values["default"],
-        description=table.get("description", str, ""),
-        choices=tuple(table.get("choices", list, ())),
-        env=table.get("env", str, None),
-    )
+    option = settings.read_option(table)
     if option.env is not None:
         _check_variable(table, "env", option.env)
-    if problem := value_problem(option, option.default):
-        raise table.error("default", "has an invalid value", f"The value must be {problem}.")
     return option
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
 from hookpm.model import Hook, Manifest, Package, Requirement
-from hookpm.packages.hook_toml import value_problem
+from hookpm.packages.settings import value_problem
 from hookpm.project.dependencies import enabled_packages, reachable, report_only_packages
 
 
@@ -151,7 +151,7 @@ class Configuration:
                     f"{where} is not a setting of the package.", did_you_mean(key, options, hint)
                 )
             if problem := value_problem(options[key], value):
-                raise HookpmError(f"{where} has an invalid value.", f"The value must be {problem}.")
+                raise problem.error(where)
 
 
 def check_preset(preset: Package, name: str, dependency: Package) -> None:
@@ -169,9 +169,7 @@ def check_preset(preset: Package, name: str, dependency: Package) -> None:
             )
     for key, value in given.config.items():
         if problem := value_problem(options[key], value):
-            raise HookpmError(
-                f"{where}.config.{key} has an invalid value.", f"The value must be {problem}."
-            )
+            raise problem.error(f"{where}.config.{key}")
 
 
 def values_of(settings: Mapping[str, Setting]) -> dict[str, Any]:

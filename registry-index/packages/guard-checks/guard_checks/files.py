@@ -12,7 +12,6 @@ from hookkit.git import Repository, top_of
 from hookkit.options import word_list
 from hookkit.paths import inside, matches, resolve
 from hookkit.rebuildable import FOLDER_NAMES
-from hookkit.settings import text_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class Files:
             return False
         if not (name := self.name(path)) or not _INSTALLED.isdisjoint(name.split("/")):
             return False
-        if globs := text_list(self._event, "ignore"):
+        if globs := self._event.config["ignore"]:
             from hookkit.projects import path_matches
 
             return not path_matches(name, globs)

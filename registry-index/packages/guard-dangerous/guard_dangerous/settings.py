@@ -5,7 +5,6 @@ from __future__ import annotations
 from hookkit import shell
 from hookkit.command import Command, Scope, program_name
 from hookkit.paths import matches
-from hookkit.settings import SettingError, table_problem, text_list
 from hookkit.walk import Walk
 
 from guard_dangerous.rule import Rule
@@ -16,27 +15,13 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
-_KEYS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("match", "id", "why", "instead"), (str,)),
-    "ask": (bool,),
-}
-# A `match` that contains one of these was probably meant as a regular expression.
-_REGEX_MARKS = ("\\s", " .* ", " | ", " && ")
-
 
 def read_rules(tables: list[Any]) -> list[Rule]:
-    """Return the custom rules. Raise SettingError for the first one that is malformed."""
     return [_read_rule(table, number) for number, table in enumerate(tables, start=1)]
 
 
 def _read_rule(table: Any, number: int) -> Rule:
-    if problem := table_problem(table, _KEYS, "match"):
-        raise SettingError(f"rule {number}", problem)
-    match = table["match"]
-    words = match.split()
-    if not words or words[0][0] in "-^(" or any(mark in match for mark in _REGEX_MARKS):
-        problem = "needs a program and its arguments for 'match', not a regular expression"
-        raise SettingError(f"rule {number}", problem)
+    words = table["match"].split()
     programs = "|".join(map(program_name, words[0].split("|")))
     why = "is against this project's rules"
     if explanation := table.get("why", "").rstrip("."):
@@ -58,7 +43,7 @@ def is_allowed(command: Command, event: Event) -> bool:
     """
     if command.launcher and is_allowed(command.launcher, event):
         return True
-    for entry in text_list(event, "allow"):
+    for entry in event.config["allow"]:
         allowed = _parse_entry(entry, command, event)
         if any(_covers(each, command) or _covers(each.whole(), command) for each in allowed):
             on_line = [command, *shell.commands(event)]

@@ -7,7 +7,6 @@ import os
 from hookkit.changes import read
 from hookkit.command import UNKNOWN, is_known, readable
 from hookkit.paths import matches, resolve
-from hookkit.settings import SettingError, text_list
 
 from hookpm_runtime import ask, deny
 
@@ -87,7 +86,7 @@ def _protection(
     event: Event, checkout: Checkout, branch: str, remote: str, verb: str, advice: str
 ) -> Iterator[Answer]:
     what = f"This {verb} {readable(branch)}"
-    if any(matches(branch, glob) for glob in text_list(event, "protected")) and checkout.is_project:
+    if any(matches(branch, glob) for glob in event.config["protected"]) and checkout.is_project:
         yield deny(f"{what}, which is protected (guard-git). {advice}")
     elif event.config["protect-default"] and branch == _default_branch(checkout, remote):
         log = checkout.ask(
@@ -213,7 +212,4 @@ def _message(git: Invocation) -> str:
 def _pattern(event: Event, key: str) -> re.Pattern[str]:
     import re
 
-    try:
-        return re.compile(event.config[key])
-    except re.error as error:
-        raise SettingError(key, f"is not a regular expression: {error}") from None
+    return re.compile(event.config[key])

@@ -1,6 +1,7 @@
 """Reads a project's configuration: a handler's settings, and the folder packages in the lock.
 
-hookpm checks only a setting's own type, so the items of lists and tables are validated here.
+hookpm checks the items of a list or table if hook.toml describes them. The checks here serve the
+packages that do not.
 """
 
 from __future__ import annotations

@@ -9,7 +9,6 @@ from typing import Any
 
 from hookkit import approvals, masks
 from hookkit.projects import own_files
-from hookkit.settings import text_list
 from hookkit.state import Conversation
 
 from hookpm_runtime import Answer, Event, block, context
@@ -213,7 +212,7 @@ class Gate:
         return compared
 
     def _may_run(self, check: Check) -> bool:
-        listed = (name_of(shlex.split(text)) for text in text_list(self.event, "approved"))
+        listed = (name_of(shlex.split(text)) for text in self.event.config["approved"])
         if check.kind == CONFIGURED or check.name in listed:
             return True
         return approvals.has(self.event, check.name, check.folder, check.definition)

@@ -6,34 +6,21 @@ import functools
 from pathlib import Path
 
 from hookkit.projects import path_matches
-from hookkit.settings import SettingError, table_problem, text_list, text_table
 
 from hookpm_runtime import Event
 from test_router.changes import listed_files
 from test_router.checks import CONFIGURED, Check
 from test_router.stacks import STACKS, project_of, stack_by_suffix, stack_of, stack_using
 
-ROUTE_KEYS: dict[str, tuple[type, ...]] = {
-    "paths": (str, list),
-    "command": (str,),
-    "folder": (str,),
-}
 DOCUMENTATION_SUFFIXES = (".md", ".rst", ".adoc")
 
 
 class Router:
     def __init__(self, event: Event) -> None:
         self.root = Path(event.root).resolve()
-        self.ignored = text_list(event, "ignore")
+        self.ignored = event.config["ignore"]
         self.routes = event.config["routes"]
-        self.commands = text_table(event, "commands")
-        for position, route in enumerate(self.routes, 1):
-            if problem := table_problem(route, ROUTE_KEYS, "paths", "command"):
-                raise SettingError(f"route {position}", problem)
-        if unknown := set(self.commands) - set(STACKS):
-            raise SettingError(
-                "commands", f"names '{min(unknown)}', which is not one of {', '.join(STACKS)}"
-            )
+        self.commands = event.config["commands"]
         self._detected: dict[tuple[str, Path], list[Check]] = {}
 
     def checks(self, names: list[str]) -> list[tuple[Check, list[str]]]:

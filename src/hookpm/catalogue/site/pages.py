@@ -20,6 +20,7 @@ from hookpm.catalogue.site.commands import Origin
 from hookpm.hosts.table import HOSTS
 from hookpm.install import spec
 from hookpm.model import Listing
+from hookpm.packages.settings import describe
 from hookpm.sources.community import Record, listed_record
 from hookpm.system.text import printable
 
@@ -171,7 +172,11 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        actions=details.actions, day=details.day, literal=details.literal, trigger=details.trigger
+        actions=details.actions,
+        day=details.day,
+        literal=details.literal,
+        trigger=details.trigger,
+        describe=describe,
     )
     return environment
 

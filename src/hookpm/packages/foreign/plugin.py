@@ -22,6 +22,7 @@ from hookpm.packages.foreign.layouts import (
     HookSource,
     published_paths,
 )
+from hookpm.packages.settings import value_problem
 from hookpm.shell import variables
 
 # The other parts of a plugin, each with its key in the manifest and its default path.
@@ -155,6 +156,6 @@ def _user_config(settings: Any) -> dict[str, Option]:
         option = Option(
             default, metadata.text(setting, "description"), env=variables.plugin_option(key)
         )
-        if not hook_toml.value_problem(option, default):
+        if not value_problem(option, default):
             config[key] = option
     return config
