@@ -97,16 +97,17 @@ def run(
 
 def _start_in_background(step: Json, payload: Json, event: Event, folder: str) -> None:
     """Start a hook that nobody waits for, on a host that could not take its answer later."""
+    argv, env = _command(step, _environment(step, event, folder))
     with tempfile.TemporaryFile() as stdin:  # Writing to a pipe could wait for the hook.
         stdin.write(_encode(payload))
         stdin.seek(0)
         subprocess.Popen(
-            _command_line(step),
+            argv,
             stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=event.root,
-            env=_environment(step, event, folder),
+            env=env,
             start_new_session=True,
         )
 
@@ -131,8 +132,8 @@ def _send(step: Json, payload: Json, event: Event, folder: str) -> tuple[str, in
     if "url" in step:
         headers, allowed = step.get("headers", {}), step.get("allowed_env", ())
         return post(step["url"], headers, allowed, data, seconds), 0, ""
-    env = _environment(step, event, folder)
-    return execute(_command_line(step), data, event.root, env, seconds)
+    argv, env = _command(step, _environment(step, event, folder))
+    return execute(argv, data, event.root, env, seconds)
 
 
 def _without_leading_text(stdout: str) -> str:
@@ -205,11 +206,18 @@ def execute(
     return stdout, process.returncode, stderr
 
 
-def _command_line(step: Json) -> list[str]:
-    if "bash" in step and not (os.name == "nt" and "powershell" in step):
-        return [shutil.which("bash") or "bash", "--norc", "--noprofile", "-c", step["bash"]]
-    shell = shutil.which("pwsh") or "powershell"
-    return [shell, "-NoProfile", "-NonInteractive", "-Command", step["powershell"]]
+def _command(step: Json, env: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Return the arguments and the environment that start the step's command on this platform."""
+    if os.name != "nt":
+        return [shutil.which("bash") or "bash", "--norc", "--noprofile", "-c", step["bash"]], env
+    from . import windows
+
+    if "powershell" in step:
+        options = ["-NoProfile", "-NonInteractive", "-Command"]
+        return [windows.powershell(), *options, step["powershell"]], env
+    if not (bash := windows.find_bash()):
+        raise Unavailable(f"{step['id']} needs bash. {windows.NO_BASH}")
+    return windows.bash_command(bash, step["bash"], env)
 
 
 def _kill(process: subprocess.Popen[bytes]) -> None:

@@ -48,6 +48,8 @@ def _holds(condition: str, call: Event, own: Dialect) -> bool:
     rule = re.fullmatch(r"([^()]+)(?:\((.*)\))?", condition, re.DOTALL)
     # On permissionDenied, the call is only in the payload.
     tool, args = call.tool or call.raw.get("tool_name"), call.args or call.raw.get("tool_input", {})
+    if rule and rule[1] == "PowerShell" and call.shell == "powershell":
+        return True  # Another host's PowerShell may have been given the name Bash.
     if not rule or not _names(rule[1], str(tool)):
         return False
     pattern = rule[2]

@@ -11,6 +11,7 @@ from hookpm.packages import hook_toml, trees
 from hookpm.packages.foreign import layouts
 from hookpm.sources import excerpt, ignore_rules
 from hookpm.sources.ignore_rules import IgnoreRules
+from hookpm.system.files import is_executable
 
 MAX_DEPTH = 40
 MAX_PATHS = 1_000_000  # This limits a folder or repository that is searched for hooks.
@@ -76,7 +77,7 @@ class FolderReader:
                 listing[hook_file] = path
             files = excerpt.take(
                 listing,
-                lambda found: _read(found, origin),
+                lambda found: _read(found, self._rules[folder.resolve()], origin),
                 origin,
                 hook_file=hook_file,
                 whole=whole,
@@ -88,11 +89,12 @@ class FolderReader:
         """Return the package that a manifest in `base` has at `path`, and locks with that hash."""
         # A folder of the project is not copied, so there is nothing to leave behind.
         tree = self.read(path, whole=path.resolve().is_relative_to(base.resolve()))
-        if sha256 not in (None, trees.digest(tree)):
-            with suppress(HookpmError):  # hookpm 1.0 locked whole folders.
-                if trees.digest(whole := self.read(path)) == sha256:
-                    return whole
-        return tree
+        if sha256 in (None, trees.digest(tree)):
+            return tree
+        earlier = [_with_modes_by_extension(tree)]
+        with suppress(HookpmError):  # hookpm 1.0 locked whole folders.
+            earlier += [whole := self.read(path), _with_modes_by_extension(whole)]
+        return next((other for other in earlier if trees.digest(other) == sha256), tree)
 
     def files(self, folder: Path) -> dict[str, Path]:
         """Return every file below a folder that could be in a package."""
@@ -103,6 +105,16 @@ class FolderReader:
         root = folder.resolve()
         self.prepare([root])
         return _list(root, self._rules[root], origin, limit)
+
+
+def _with_modes_by_extension(tree: Tree) -> Tree:
+    """Return the tree as a lock has it that was written on Windows by hookpm 0.3 or earlier."""
+    programs = (".bat", ".cmd", ".com", ".exe")
+    files = {
+        path: File(data, path.lower().endswith(programs) or data.startswith(b"#!"))
+        for path, (data, _) in tree.items()
+    }
+    return trees.FolderTree(files, trees.ignored(tree))
 
 
 def _split(path: Path) -> tuple[Path, str]:
@@ -159,13 +171,15 @@ def _list(root: Path, rules: IgnoreRules, origin: str, limit: int) -> tuple[_Lis
     return listing, ignored
 
 
-def _read(files: Mapping[str, Path], origin: str) -> Iterator[tuple[str, File]]:
+def _read(files: Mapping[str, Path], rules: IgnoreRules, origin: str) -> Iterator[tuple[str, File]]:
+    """Each file gets the mode that git would commit. On Windows, only git's index has one."""
     size = 0
     for name, path in files.items():
         status = path.stat()
         size += status.st_size
         trees.check_limits(0, size, origin)
-        yield name, File(path.read_bytes(), bool(status.st_mode & 0o100))
+        tracked = os.name == "nt" and rules.is_tracked_as_executable(path)
+        yield name, File(path.read_bytes(), tracked or is_executable(status))
 
 
 def _link_target(link: Path, name: str, root: Path, rules: IgnoreRules, origin: str) -> Path:

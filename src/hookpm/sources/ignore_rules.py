@@ -15,7 +15,7 @@ from hookpm.errors import HookpmError
 from hookpm.packages import trees
 from hookpm.system import git, parallel
 
-_SUBMODULE = "160000"  # The mode of a submodule in git's index.
+_SUBMODULE, _EXECUTABLE = "160000", "100755"  # Modes in git's index.
 
 
 class _Listing:
@@ -23,7 +23,7 @@ class _Listing:
 
     def __init__(self) -> None:
         self.names: dict[str, set[str]] = {}  # The names in each folder, by its path.
-        self.submodules: set[str] = set()
+        self.modes: dict[str, str] = {}  # The mode of each submodule and executable, by its path.
 
 
 class IgnoreRules:
@@ -33,7 +33,7 @@ class IgnoreRules:
         self._folder = folder
         # The repository's listing is shared with other packages, so it is never added to.
         self._names = ChainMap({}, listing.names)
-        self._submodules = set(listing.submodules)
+        self._modes = ChainMap({}, listing.modes)
 
     def kept(self, folder: Path, names: Collection[str]) -> set[str]:
         """Return the names in a folder that git does not ignore. Ask about its parents first."""
@@ -48,7 +48,7 @@ class IgnoreRules:
             else:
                 return set(names)
             self._names.update({key: set(), **listing.names})
-            self._submodules |= listing.submodules
+            self._modes.update(listing.modes)
         listed = self._names[key]
         return {name for name in names if _key(name) in listed}
 
@@ -62,7 +62,10 @@ class IgnoreRules:
         return False
 
     def is_submodule(self, path: Path) -> bool:
-        return _key(str(path)) in self._submodules
+        return self._modes.get(_key(str(path))) == _SUBMODULE
+
+    def is_tracked_as_executable(self, path: Path) -> bool:
+        return self._modes.get(_key(str(path))) == _EXECUTABLE
 
 
 def for_folders(folders: Collection[Path]) -> list[IgnoreRules]:
@@ -118,8 +121,8 @@ def _list(root: Path, arguments: Sequence[str], options: Sequence[str] = ()) -> 
         if not trees.IGNORED.isdisjoint(path.split("/")):
             continue
         key = _key(os.path.join(root, os.path.normpath(path)))
-        if tag != "?" and rest.startswith(_SUBMODULE):
-            listing.submodules.add(key)
+        if tag != "?" and rest.startswith((_SUBMODULE, _EXECUTABLE)):
+            listing.modes[key] = rest.partition(" ")[0]
         for _ in path.rstrip("/").split("/"):
             key, name = os.path.split(key)
             names = listing.names.setdefault(key, set())

@@ -7,6 +7,11 @@ from pathlib import Path
 from hookpm.model import File, Tree
 
 
+def is_executable(status: os.stat_result) -> bool:
+    """Windows has no executable bit. Python makes one up there, from the file's extension."""
+    return os.name != "nt" and bool(status.st_mode & 0o100)
+
+
 def write_folder(folder: Path, tree: Tree) -> None:
     """Write a tree of files. This is not atomic, so no running agent may be reading the folder."""
     for name, (data, executable) in tree.items():

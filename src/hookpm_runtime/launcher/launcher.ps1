@@ -1,5 +1,6 @@
 # This does on Windows what the sh part does. An entry has its arguments in $hookpm, and this file's
-# path in $hookpm_file.
+# path in $hookpm_file. Cursor pipes the payload to the entry, which then has it in $hookpm_call.
+# All of this must work in Windows PowerShell 5.1, and in ConstrainedLanguage mode.
 
 $scope, $vendor, $agent, $event_key, $on_failure, $rest = $hookpm
 $cache = "$(if ($env:XDG_CACHE_HOME) { $env:XDG_CACHE_HOME } else { "$HOME/.cache" })/hookpm"
@@ -7,13 +8,23 @@ $vendor = if ($scope -eq 'repository') { "$PWD/$vendor" } else { $vendor }
 $vendor_key = $vendor -replace '\\', '/' -replace '^(\w):', '/$1'
 $launcher = Convert-Path -LiteralPath $hookpm_file
 
+# Write-Error decorates the text, but it is all that ConstrainedLanguage mode allows.
+function Write-Reason($text) { try { $host.UI.WriteErrorLine($text) } catch { Write-Error $text } }
+
 function Write-Notice($text) {
-  if ($agent -ne 'copilot') { ConvertTo-Json -Compress @{ systemMessage = $text } }
+  if ($agent -eq 'cursor') { Write-Reason $text; '{"permission": "allow"}' }
+  elseif ($agent -ne 'copilot') { ConvertTo-Json -Compress @{ systemMessage = $text } }
   elseif ($env:COPILOT_CLI) { ConvertTo-Json -Compress @{ type = 'progress'; message = $text } }
 }
 
+function Read-Call {
+  if ($hookpm_call) { return $hookpm_call }
+  # In ConstrainedLanguage mode, only another process can read stdin.
+  try { [Console]::In.ReadToEnd() } catch { & (Get-Process -Id $PID).Path -NoProfile -Command '$input' }
+}
+
 function Test-SafeCall {
-  $call = try { [Console]::In.ReadToEnd() } catch { '' }
+  $call = try { "$(Read-Call)" } catch { '' }
   $scope -ne 'policy' -and $call -cnotmatch '(?s)"command":.*"command":' -and (
     $call -cmatch '[{,] ?"command": ?"@safe-command.regex@( ?(&&|;|[|]) ?@safe-command.regex@)*"' -or
     $call -cmatch '[{,] ?"tool(N|_n)ame": ?"@safe-tool.regex@"')
@@ -34,7 +45,7 @@ function Exit-CannotRun($cause) {
     exit 0
   }
   $reason = "hookpm cannot run its guards: $cause Until then, only calls that read or repair pass."
-  if ($on_failure -eq 'deny') { $host.UI.WriteErrorLine($reason); exit 2 }
+  if ($on_failure -eq 'deny') { Write-Reason $reason; exit 2 }
   $ask = @{ permissionDecision = 'ask'; permissionDecisionReason = $reason }
   ConvertTo-Json -Compress ($ask + @{ hookSpecificOutput = $ask + @{ hookEventName = 'PreToolUse' } })
   exit 0
@@ -44,7 +55,11 @@ function Read-Lines($path) { Get-Content -LiteralPath $path -Encoding UTF8 -Erro
 
 function Invoke-Python($program, $script) {
   $global:LASTEXITCODE = 1
-  try { & $program -I -S -X utf8 -X shell $script @hookpm } catch {}
+  $words = @('-I', '-S', '-X', 'utf8', '-X', 'shell', $script) + $hookpm
+  try {
+    if (-not $hookpm_call) { & $program @words }
+    else { $global:OutputEncoding = [Text.Encoding]::UTF8; $hookpm_call | & $program @words }
+  } catch {}
   if ($LASTEXITCODE -eq 77) { exit 0 }
   if ($LASTEXITCODE -eq 78) {
     Exit-CannotRun 'its runtime is missing or damaged. Run hookpm install.'
@@ -54,9 +69,14 @@ function Invoke-Python($program, $script) {
 if (@($rest)[0] -ne '--command') {
   $python, $runtime = if ($scope -ne 'policy') { Read-Lines "$cache/checkouts-v1$vendor_key/start" }
   if ($runtime) { Invoke-Python $python $runtime }
-  $found = @(Get-Command py, python3, python -All -Type Application -ErrorAction Ignore).Source
-  $places = "$env:ProgramFiles/Python3*/python.exe", '/usr/bin/python3', '/usr/local/bin/python3'
-  if ($scope -ne 'policy') { $places += "$env:LOCALAPPDATA/Programs/Python/Python3*/python.exe" }
+  $names = 'python3', 'python'
+  $places = 'C:/Program Files/Python3*/python.exe', '/usr/bin/python3', '/usr/local/bin/python3'
+  # A policy hook must not run on a Python that the user can change, and py may choose one.
+  if ($scope -ne 'policy') {
+    $names = @('py') + $names
+    $places += "$env:LOCALAPPDATA/Programs/Python/Python3*/python.exe"
+  }
+  $found = @(Get-Command $names -All -Type Application -ErrorAction Ignore).Source
   $found = @($found) + @(Get-Item $places -ErrorAction Ignore).FullName
   # The programs in WindowsApps may only open the Microsoft Store, so they come last.
   foreach ($python in @($found -notlike '*WindowsApps*') + @($found -like '*WindowsApps*')) {
@@ -198,7 +218,7 @@ $PLUGIN_ROOT = $env:PLUGIN_ROOT = $env:COPILOT_PLUGIN_ROOT = $env:CLAUDE_PLUGIN_
 # This is the package's state folder, as in state.py. Most hooks can run without it.
 $bases = $env:HOOKPM_DRY_RUN_STATE, $env:XDG_STATE_HOME, $env:LOCALAPPDATA, "$HOME/.local/state"
 $env:COPILOT_PLUGIN_DATA = $env:CLAUDE_PLUGIN_DATA = "$(@($bases | Where-Object { $_ })[0])/hookpm/$package"
-try { $null = [IO.Directory]::CreateDirectory($env:COPILOT_PLUGIN_DATA) } catch {}
+$null = New-Item -Force -Type Directory $env:COPILOT_PLUGIN_DATA -ErrorAction Ignore
 # The exit code is the one that `powershell -Command` would give for the command alone.
-try { Invoke-Expression "$command`n`$succeeded = `$?" } catch { $host.UI.WriteErrorLine($_); exit 1 }
+try { Invoke-Expression "$command`n`$succeeded = `$?" } catch { Write-Reason "$_"; exit 1 }
 exit $(if ($succeeded) { 0 } else { 1 })

@@ -76,6 +76,10 @@ hookpm_python() {
 hookpm_start_runtime() {
   hookpm_folders=$PATH:/usr/bin:/usr/local/bin:/opt/homebrew/bin:
   if [ "$1" = policy ]; then hookpm_folders=$PATH:; fi
+  # Python's installer for Windows leaves PATH alone. These are its folders, as Git Bash names them.
+  for hookpm_path in "/c/Program Files"/Python3* "$HOME"/AppData/Local/Programs/Python/Python3*; do
+    case $1:$hookpm_path in policy:*/AppData/*) ;; *) hookpm_folders=$hookpm_folders$hookpm_path: ;; esac
+  done
   for hookpm_name in python3 python py; do
     hookpm_rest=$hookpm_folders
     while [ "$hookpm_rest" ]; do

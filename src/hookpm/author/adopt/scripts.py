@@ -15,6 +15,7 @@ from hookpm.shell import crawler, interpreters, variables
 from hookpm.shell.paths import PathRef
 from hookpm.shell.resolver import NotInPackage, PathResolver
 from hookpm.system import git
+from hookpm.system.files import is_executable
 
 # `..` in a path, `.parent.parent`, `.parents[1]`, or two calls of `dirname` or `Split-Path`.
 _REACHES_PARENT_FOLDER = re.compile(
@@ -156,7 +157,7 @@ class ScriptCollector(PathResolver):
             raise _CannotMove(f"{path.name} is behind a symbolic link")
         if self.scope.kind == "repository" and path not in self._not_ignored:
             raise _CannotMove(f"git ignores {path.name}, but a package must be committed")
-        return File(path.read_bytes(), executable=bool(path.stat().st_mode & 0o100))
+        return File(path.read_bytes(), is_executable(path.stat()))
 
     @cached_property
     def _not_ignored(self) -> set[Path]:
