@@ -22,9 +22,9 @@ SCOPE_FLAGS = {
     "registry list": ("user", "policy"),
     "registry remove": ("user", "policy"),
     "serve": ("user", "policy"),
-    "host add": ("user",),
-    "host list": ("user",),
-    "host remove": ("user",),
+    "host add": ("user", "policy"),
+    "host list": ("user", "policy"),
+    "host remove": ("user", "policy"),
     "adopt": ("user",),
 }
 

@@ -11,7 +11,7 @@ import os
 
 from . import quick_json
 from .errors import Unavailable
-from .launcher import store
+from .launcher import POLICY_ENV, store
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -220,6 +220,14 @@ class PolicyHooks:
         contents = Contents("policy", vendor)
         self.vendor, self.unreadable = vendor, contents.unreadable
         self.steps = in_order(contents.steps)
+        # Bash takes functions and options from these, and the hooks' scripts would inherit them.
+        for name in list(os.environ):
+            if "BASH_FUNC" in name or name in ("SHELLOPTS", "BASHOPTS"):
+                del os.environ[name]
+        os.environ.update(POLICY_ENV)
+        for step in self.steps:
+            if "env" in step:
+                step["env"] = {**step["env"], **POLICY_ENV, "PATH": os.environ["PATH"]}
 
     def runs_on(self, runtime: str) -> bool:
         return True

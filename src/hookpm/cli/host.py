@@ -31,6 +31,7 @@ def host() -> None:
 def add(
     names: Names,
     user: options.User = False,
+    policy: options.Policy = False,
     force: options.Force = False,
     yes: options.Yes = False,
     dry_run: options.DryRun = False,
@@ -42,19 +43,22 @@ def add(
     Examples:
     hookpm host add claude codex gemini cursor
     hookpm host add claude --user
+    hookpm host add codex --policy
     """
     from hookpm.cli.changes import Request, change
     from hookpm.install import host_changes
 
     request = Request(lambda project: host_changes.add(project.manifest, names), force=force)
     done = f"Added {', '.join(dict.fromkeys(names))} to the hosts."
-    change(options.scope(user), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    scope = options.scope(user, policy)
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
 
 
 @app.command()
 def remove(
     names: Names,
     user: options.User = False,
+    policy: options.Policy = False,
     force: options.Force = False,
     yes: options.Yes = False,
     dry_run: options.DryRun = False,
@@ -71,11 +75,14 @@ def remove(
 
     request = Request(lambda project: host_changes.remove(project.manifest, names), force=force)
     done = f"Removed {', '.join(dict.fromkeys(names))} from the hosts."
-    change(options.scope(user), request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    scope = options.scope(user, policy)
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
 
 
 @app.command("list")
-def list_hosts(user: options.User = False, as_json: options.Json = False) -> None:
+def list_hosts(
+    user: options.User = False, policy: options.Policy = False, as_json: options.Json = False
+) -> None:
     """List the supported hosts, with the state and the hook file of each.
 
     \b
@@ -84,7 +91,7 @@ def list_hosts(user: options.User = False, as_json: options.Json = False) -> Non
     """
     from hookpm.install.status import host_states
 
-    found = host_states(options.scope(user))
+    found = host_states(options.scope(user, policy))
     if as_json:
         output.emit_json(hosts=found)
     else:

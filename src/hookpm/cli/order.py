@@ -53,7 +53,7 @@ def order(
     from hookpm.diagnose.order import report
 
     with output.progress("Reading hooks"):
-        result = report(Path.cwd(), find_host(host), event, tool, cloud=cloud)
+        result = report(Path.cwd(), find_host(host), event, tool, cloud=cloud, with_gaps=True)
     if as_json:
         _emit_json(result)
     else:
@@ -117,6 +117,7 @@ def _emit_json(result: "Report") -> None:
         hooks=[hook_as_json(hook) for hook in result.hooks],
         conflicts=conflicts,
         problems=result.problems,
+        policy_gaps=result.policy_gaps,
         notes=result.notes,
     )
 
@@ -171,7 +172,7 @@ def _show_findings(result: "Report") -> None:
             say_wrapped(f"{conflict.remedy} {instruction}", 2, "cyan")
             if line:
                 output.say(f"    {line}")
-    for problem in result.problems:
+    for problem in (*result.problems, *result.policy_gaps):
         place = problem.file + (f":{problem.line}" if problem.line else "")
         output.say(f"\n{place}: {problem.code}", "red", bold=True)
         say_wrapped(f"{problem.message} {problem.remedy}", 2)

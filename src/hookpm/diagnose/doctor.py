@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hookpm.diagnose import order, programs, uncommitted
+from hookpm.diagnose import order, policy_reach, programs, uncommitted
 from hookpm.diagnose.lint import linter
 from hookpm.errors import HookpmError, render_hint
 from hookpm.hosts.base import Host
@@ -42,6 +42,9 @@ def examine(cwd: Path, only: Host | None, progress: Callable[[str], None]) -> It
     if project := next(filter(_needs_python, projects), None):
         found += programs.check_python(project.label(project.scope.vendor), cwd)
     yield Section("Required programs", found)
+
+    if any(project.scope.kind == "policy" and project.steps for project in projects):
+        yield Section("Policy hooks on every host", policy_reach.gaps(env))
 
     enabled = {name for project in projects for name in project.manifest.hosts}
     used_files = list(report.scripts.values())

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookpm.diagnose import policy_reach
 from hookpm.discovery import conflicts
 from hookpm.discovery.conflicts import Conflict
 from hookpm.discovery.inventory import DiscoveredHook, Inventory
@@ -33,6 +34,7 @@ class Report:
     file_problems: list[Problem]  # Files that cannot be read, or that give no hooks at all.
     policy_problems: list[Problem]  # Violations of policy.toml.
     notes: list[str]
+    policy_gaps: list[Problem]  # Where, on any host, the policy hooks do not run.
 
     @property
     def problems(self) -> list[Problem]:
@@ -40,7 +42,13 @@ class Report:
 
 
 def report(
-    cwd: Path, host: Host, event: str | None = None, tool: str | None = None, *, cloud: bool = False
+    cwd: Path,
+    host: Host,
+    event: str | None = None,
+    tool: str | None = None,
+    *,
+    cloud: bool = False,
+    with_gaps: bool = False,
 ) -> Report:
     if cloud and not host.has_cloud_agent:
         raise HookpmError(f"--cloud is not supported for {host.title}.", "Remove --cloud.")
@@ -74,8 +82,9 @@ def report(
         accepted = {id for project in projects.values() for id in rewrites.accepted_ids(*project)}
         for conflict in found:
             conflict.accepted = rules.accept_conflicts and conflict.id in accepted
+    gaps = policy_reach.gaps(env) if with_gaps else []
     return Report(
-        inventory, hooks, found, rules.accept_conflicts, file_problems, policy_problems, notes
+        inventory, hooks, found, rules.accept_conflicts, file_problems, policy_problems, notes, gaps
     )
 
 
@@ -85,6 +94,8 @@ def problems(cwd: Path, host: Host) -> list[Problem]:
     found = list(result.policy_problems)
     for hook in result.hooks:
         skip = hook.skipped
+        if hook.scope == "policy" and hook.id and skip and skip.code in _FILE_SKIPS:
+            continue  # This is reported as a gap in the policy.
         if skip and skip.code in _FILE_SKIPS:
             message = f"The hooks in this file will not run. {skip.reason}"
             found.append(Problem("warning", skip.code, hook.file, message, skip.remedy))

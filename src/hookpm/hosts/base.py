@@ -49,6 +49,14 @@ class Host:
         """Return whether `render` would discard something that a person wrote."""
         raise NotImplementedError
 
+    def switch_file(self, scope: Scope) -> Path | None:
+        """Return the other file, if any, whose setting keeps users from turning the hooks off."""
+        return None
+
+    def render_switch(self, entries: Entries, current: bytes | None) -> bytes | None:
+        """Return what that file should hold, given what it holds now. None means no file."""
+        raise NotImplementedError
+
     def runtime_events(self, steps: Sequence[Step]) -> set[str]:
         """Return the events on which the entries for these steps start the runtime."""
         raise NotImplementedError
@@ -98,6 +106,10 @@ class Host:
 
     def scope_skip(self, env: Environment, scope: str) -> Skip | None:
         """Return the setting, if any, that turns off every hook of a scope."""
+        return None
+
+    def policy_skip(self, env: Environment) -> Skip | None:
+        """Return why the host does not even look at its usual policy file, if it does not."""
         return None
 
     def entry_skip(self, env: Environment, source: LoadedFile, entry: Entry) -> Skip | None:

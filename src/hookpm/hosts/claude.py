@@ -4,12 +4,15 @@ Copilot and Cursor read its settings too. The runtime makes sure that a hook sti
 """
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+import sys
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from hookpm.hosts import loading
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.hook_file import Entry, Fault
+from hookpm.hosts.launcher import Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import HookResult, Launch, LoadedFile, Registration, Skip
 from hookpm.model import Step
@@ -17,6 +20,7 @@ from hookpm_runtime.dialects import claude
 from hookpm_runtime.events import DENYING_EVENTS
 
 POLICY_KEY = r"SOFTWARE\Policies"
+DROP_INS = "managed-settings.d"
 
 
 class Claude(SettingsHost):
@@ -45,6 +49,7 @@ class Claude(SettingsHost):
     also_read_by = ("copilot", "cursor")
     reload_event = "configChange"
     loads_from_subfolder = False
+    policy_file = f"{DROP_INS}/hookpm.json"
     default_timeout = 600
     shell = "/bin/sh"
     allow_skips_prompt = True
@@ -66,6 +71,12 @@ class Claude(SettingsHost):
         if re.fullmatch(r"[\w|, -]+", matcher):
             return "|".join(filter(None, map(str.strip, re.split("[|,]", matcher))))
         return super().matcher_regex(matcher, key)
+
+    def first_keys(self, entries: Entries) -> Mapping[str, Any]:
+        # Git Bash's system folders have no Python, but the machine's PATH can.
+        if entries.scope.kind == "policy" and sys.platform == "win32":
+            return {**self.entry_keys, "shell": "powershell"}
+        return self.entry_keys
 
     def caveat(self, steps: Sequence[Step]) -> str | None:
         ids = [s.id for s in steps if (s.hook.event, s.hook.stage) == ("postToolUse", "rewrite")]
@@ -120,7 +131,7 @@ class Claude(SettingsHost):
     def _policy_files(self, env: Environment) -> Iterator[LoadedFile]:
         folder = Path(self.dialect.policy_folder(env.platform))
         yield from self.load(env, folder / "managed-settings.json", "policy")
-        drop_ins, _ = env.children(folder / "managed-settings.d")
+        drop_ins, _ = env.children(folder / DROP_INS)
         for path in drop_ins:
             if path.suffix == ".json" and not path.name.startswith("."):
                 yield from self.load(env, path, "policy")

@@ -8,22 +8,23 @@ import hashlib
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hookpm.hosts import checksums, hook_file, loading, matchers
+from hookpm.hosts import checksums, codex_requirements, hook_file, loading, matchers
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.hook_file import Entry, Fault
+from hookpm.hosts.launcher import Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import LoadedFile, Skip
 from hookpm.model import Hook, Problem, Scope, Step
 from hookpm.system import git
 from hookpm_runtime.dialects import codex
-from hookpm_runtime.events import DENYING_EVENTS
 
 CONFIG = "config.toml"
-REQUIREMENTS = Path(codex.POLICY_FOLDERS["linux"], "requirements.toml")
+REQUIREMENTS = Path(codex.DIALECT.policy_folder(sys.platform), "requirements.toml")
 DEFAULT_TIMEOUT = 600
 # On these events the timeout is 1 s by default, and at most MAX_SHORT_TIMEOUT.
 SHORT_EVENTS = ("SessionEnd", "Interrupt")
@@ -72,8 +73,13 @@ class Codex(SettingsHost):
     def matcher_names(self, entry: Entry, subject: str) -> tuple[str, ...]:
         return (subject, "Write", "Edit") if subject == "apply_patch" else (subject,)
 
-    def should_fail_closed(self, steps: Sequence[Step]) -> bool:
-        return steps[0].hook.event in DENYING_EVENTS
+    def switch_file(self, scope: Scope) -> Path | None:
+        return REQUIREMENTS if scope.kind == "policy" else None
+
+    def render_switch(self, entries: Entries, current: bytes | None) -> bytes | None:
+        if self.runtime_events(entries.steps):
+            return codex_requirements.with_switch(current, REQUIREMENTS)
+        return codex_requirements.without_switch(current)
 
     def runtime_timeout(self, steps: Sequence[Step]) -> int:
         if self.dialect.events[steps[0].hook.event] in SHORT_EVENTS:
@@ -87,6 +93,8 @@ class Codex(SettingsHost):
 
     def activation_hint(self, scope: Scope) -> str:
         trust = " trust the folder," if scope.kind == "repository" else ""
+        if scope.kind == "policy":
+            return super().activation_hint(scope)
         return f"Restart Codex,{trust} and approve the new hooks with /hooks."
 
     def side_effect(self, old: bytes, new: bytes) -> str | None:
@@ -111,7 +119,7 @@ class Codex(SettingsHost):
             return loading.only_policy_hooks("allow_managed_hooks_only", str(REQUIREMENTS))
         configs = [folder / CONFIG for folder, _ in self._settings_folders(env)]
         for path in (REQUIREMENTS, *reversed(configs)):
-            enabled = loading.nested_value(loading.read_toml(env, path), "features", "hooks")
+            enabled = codex_requirements.switch_of(loading.read_toml(env, path))
             if enabled:
                 return None
             if enabled is not None:

@@ -45,6 +45,8 @@ class Cursor(SettingsHost):
     def runtime_command(self, entries: Entries, call: Call) -> str:
         """It must be one simple command, because Cursor appends the payload to its text."""
         scope = entries.scope
+        if scope.kind == "policy":
+            return entries.simple_policy_command(call)
         start = scope.home if scope.kind == "repository" else self.hook_file(scope).parent.resolve()
         return entries.simple_command(call, Path(os.path.relpath(scope.vendor, start)).as_posix())
 

@@ -5,16 +5,20 @@ It has no key that makes a failing hook deny, so the command of hookpm's entry d
 
 import re
 import shlex
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from hookpm.hosts import loading
 from hookpm.hosts.environment import Environment
+from hookpm.hosts.launcher import Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import Launch, LoadedFile, Registration, Skip
 from hookpm.model import Problem
 from hookpm_runtime.dialects import gemini
 from hookpm_runtime.events import TOOL_EVENTS
+
+SYSTEM_SETTINGS_VARIABLE = "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
 
 
 class Gemini(SettingsHost):
@@ -28,6 +32,14 @@ class Gemini(SettingsHost):
     timeout_units_per_second = 1000
     folder_variables = ("GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR")
     quotes_variables = True
+    switch = ("hooksConfig", "enabled")
+
+    def first_keys(self, entries: Entries) -> Mapping[str, Any]:
+        if entries.scope.kind != "policy":
+            return self.entry_keys
+        # With a name of its own, it stays on when a user disables "hookpm". The variables also
+        # apply to the bash that Gemini CLI starts for the command.
+        return {**self.entry_keys, "name": "hookpm-policy", "env": entries.policy_env}
 
     def ignores_matcher(self, event: str | None) -> bool:
         return event not in (*TOOL_EVENTS, "sessionStart", "sessionEnd", "preCompact")
@@ -47,6 +59,7 @@ class Gemini(SettingsHost):
 
     def policy_paths(self, env: Environment) -> list[Path]:
         (settings,) = super().policy_paths(env)
+        settings = Path(env.variables.get(SYSTEM_SETTINGS_VARIABLE) or settings)
         return [settings.with_name("system-defaults.json"), settings]
 
     def scope_skip(self, env: Environment, scope: str) -> Skip | None:
@@ -57,6 +70,12 @@ class Gemini(SettingsHost):
         return (
             loading.disabled_by("hooksConfig.enabled = false", file) if enabled is False else None
         )
+
+    def policy_skip(self, env: Environment) -> Skip | None:
+        if env.variables.get(SYSTEM_SETTINGS_VARIABLE):
+            reason = f"{SYSTEM_SETTINGS_VARIABLE} chooses the system settings."
+            return Skip("variable", reason, "Unset that variable.")
+        return None
 
     def registrations(self, env: Environment, sources: Sequence[LoadedFile]) -> list[Registration]:
         disabled_in: dict[str, str] = {}

@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 import shlex
+import sys
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,15 +21,10 @@ from hookpm_runtime.dialects import get
 from hookpm_runtime.dialects.base import Dialect
 from hookpm_runtime.events import DENYING_EVENTS
 from hookpm_runtime.launcher import GUARD, NOT_FOR
+from hookpm_runtime.launcher import POLICY_ENV as POLICY_ENV
 
 Shell = Literal["sh", "powershell"]
 
-# Policy hooks clear these variables, with which a user could make them run a file of the user's.
-_LOADERS = "BASH_ENV ENV PYTHONPATH PYTHONHOME PYTHONPYCACHEPREFIX NODE_OPTIONS NODE_PATH"
-POLICY_ENV = {
-    **dict.fromkeys([*_LOADERS.split(), "LD_PRELOAD", "LD_LIBRARY_PATH"], ""),
-    "PYTHONNOUSERSITE": "1",
-}
 RUNTIME_MARGIN = 2  # The extra seconds in which the runtime can still deny for a slow guard.
 
 _PLAIN = re.compile(r"[\w.:/= -]+", re.ASCII)  # Both shells take these literally in double quotes.
@@ -105,6 +101,17 @@ class Entries:
         """The name of the launcher's copy in the user's cache."""
         return f"launcher-0x{hashlib.sha256(self.launcher).hexdigest()[:8]}"
 
+    @property
+    def copilot_enter(self) -> str:
+        """The template with which Copilot's entries go to the root, if the runtime has one."""
+        return self._templates.get("copilot-enter", "") if self.scope.kind == "repository" else ""
+
+    @property
+    def policy_env(self) -> dict[str, str]:
+        """The variables that a policy entry sets. On Windows, its command sets the PATH."""
+        path = {} if sys.platform == "win32" else {"PATH": self._templates["policy"]["path"]}
+        return {**path, **POLICY_ENV}
+
     def command(self, shell: Shell, call: Call, enter: str = "") -> str:
         """Return an entry's command. `enter` is the template that goes to the project's root."""
         kind = self.scope.kind
@@ -152,6 +159,37 @@ class Entries:
             TAG=checksums.BLANK_TAG,
             CACHED=self.cached_name,
             ARGUMENTS=shlex.join(words),
+        )
+
+    def policy_command(self, call: Call) -> str:
+        """Return a command that takes nothing from the user's environment. It is for this OS."""
+        if sys.platform == "win32":
+            return self.portable_command(call, "")
+        script = self._policy_text("start", call) + self._without_launcher("sh", call)
+        return self._policy_text("sh", call, SCRIPT=shlex.quote(script))
+
+    def simple_policy_command(self, call: Call) -> str:
+        return self._policy_text(
+            "simple",
+            call,
+            ENV="" if sys.platform == "win32" else f"/usr/bin/env {self._variables} ",
+        )
+
+    @property
+    def _variables(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self.policy_env.items())
+
+    def _policy_text(self, name: str, call: Call, **values: str) -> str:
+        vendor = self.scope.vendor.as_posix()
+        words = ["policy", vendor, call.dialect.host, call.key, self._on_failure(call), *call.rest]
+        return self._fill(
+            "policy",
+            name,
+            TAG=checksums.BLANK_TAG,
+            LAUNCHER=shlex.quote(f"{vendor}/launcher"),
+            ARGUMENTS=shlex.join(words),
+            VARIABLES=self._variables,
+            **values,
         )
 
     def _on_failure(self, call: Call) -> str:

@@ -14,7 +14,7 @@ from hookpm.hosts.json_text import JsonPath
 from hookpm_runtime.checksums import LABEL, is_same, notes_of, tagged
 
 _HAD_LIST, _HAD_HOOKS, _HAD_OBJECT, _HAD_BLANK = "had-list", "had-hooks", "had-object", "had-blank"
-_ADDED_VERSION = "added-version"
+_ADDED_VERSION, _ADDED_SWITCH, _ADDED_SECTION = "added-version", "added-switch", "added-section"
 
 Handler = Mapping[str, Any]  # Its "matcher" is a copy of its group's, which the checksum covers.
 Slot = tuple[str, str]  # An event's key, and the id of the step if the entry is for that one only.
@@ -43,11 +43,17 @@ def other_entries(settings: Any) -> list[tuple[JsonPath, Handler]]:
 
 
 def update(
-    text: str | None, wanted: Mapping[Slot, Handler], *, grouped: bool, version: int | None
+    text: str | None,
+    wanted: Mapping[Slot, Handler],
+    *,
+    grouped: bool,
+    version: int | None,
+    switch: JsonPath = (),
 ) -> str | None:
     """Return the file with hookpm's entries for the wanted events only. None means no file.
 
     Entries keep their positions and new ones go last, because Codex ties approval to position.
+    `switch` is a section and a key in it. With entries, the key becomes true unless it is set.
     """
     notes: set[str] = set()
     if text is None:
@@ -64,11 +70,15 @@ def update(
     if version and wanted and "version" not in document.value:
         document = document.append((), version, "version")
         notes.add(_ADDED_VERSION)
+    if switch and wanted:
+        document = _add_switch(document, switch, notes)
 
     kept = {entry.slot: entry for entry in reversed(found) if entry.slot in wanted}
     for slot, handler in wanted.items():
         if slot in kept:
-            document = _update(document, kept[slot], handler)
+            document = _update(
+                document, kept[slot], handler, notes & {_ADDED_SWITCH, _ADDED_SECTION}
+            )
         else:
             document = _add(document, slot[0], handler, notes, grouped)
     for entry in reversed(found):
@@ -79,6 +89,8 @@ def update(
 
     if _ADDED_VERSION in notes and "version" in document.value:
         document = document.remove(("version",))
+    if switch and _ADDED_SWITCH in notes:
+        document = _remove_switch(document, switch, notes)
     if _HAD_BLANK in notes and not document.value:
         return document.text.removeprefix("{}")
     return None if document.text.strip() == "{}" and _HAD_OBJECT not in notes else document.text
@@ -130,8 +142,8 @@ def _add(document: Text, event: str, handler: Handler, notes: set[str], grouped:
     return document.append(("hooks", event), item)
 
 
-def _update(document: Text, entry: OwnEntry, handler: Handler) -> Text:
-    handler = tagged(handler, entry.notes)
+def _update(document: Text, entry: OwnEntry, handler: Handler, notes: set[str]) -> Text:
+    handler = tagged(handler, entry.notes | notes)
     if document.at(entry.path) != handler:
         document = document.replace(entry.path, handler)
     group, matcher = entry.path[:3], _matcher(handler)
@@ -151,3 +163,21 @@ def _remove(document: Text, path: JsonPath, notes: frozenset[str]) -> Text:
         if len(path) == depth and len(document.at(path[:-1])) == 1 and note not in notes:
             path = path[:-1]
     return document.remove(path)
+
+
+def _add_switch(document: Text, switch: JsonPath, notes: set[str]) -> Text:
+    section, key = map(str, switch)
+    if section not in document.value:
+        document = document.append((), {}, section)
+        notes.add(_ADDED_SECTION)
+    if key not in document.value[section]:
+        document = document.append((section,), True, key)
+        notes.add(_ADDED_SWITCH)
+    return document
+
+
+def _remove_switch(document: Text, switch: JsonPath, notes: set[str]) -> Text:
+    section = document.value.get(switch[0])
+    if not isinstance(section, dict) or section.get(switch[1]) is not True:
+        return document
+    return document.remove(switch[:1] if len(section) == 1 and _ADDED_SECTION in notes else switch)

@@ -9,6 +9,7 @@ import codecs
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +20,13 @@ from hookpm.hosts import hook_file, json_text, launcher, loading
 from hookpm.hosts.base import Host
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.hook_file import Entry, Fault, Syntax
+from hookpm.hosts.json_text import JsonPath
 from hookpm.hosts.launcher import Call, Entries
 from hookpm.hosts.values import LoadedFile, Registration, Reply, Skip
 from hookpm.model import DEFAULT_TIMEOUT, Hook, Problem, Scope, Step
 from hookpm_runtime.checksums import BLANK_TAG, LABEL
 from hookpm_runtime.dialects.base import Verdict
-from hookpm_runtime.events import REWRITES
+from hookpm_runtime.events import DENYING_EVENTS, REWRITES
 from hookpm_runtime.launcher import NOT_FOR
 
 _REWRITTEN = {"args": "a tool call", "result": "a tool's result", "prompt": "a prompt"}
@@ -107,8 +109,13 @@ class SettingsHost(Host):
     reload_event = ""  # On this event, an entry can keep the host from reloading its settings.
     loads_from_subfolder = True  # The host finds the project's file when started below the root.
     runs_in_start_folder = False  # Hooks start where the agent did, even after it has moved.
+    policy_file = ""  # The policy entries' file in the policy folder, if it has another name.
+    switch: JsonPath = ()  # In that file, true under these two keys overrides a user's false.
 
     def hook_file(self, scope: Scope) -> Path:
+        if scope.kind == "policy":
+            folder = self.dialect.policy_folder(sys.platform)
+            return Path(folder, self.policy_file or self.dialect.hook_file)
         if scope.kind == "user":
             return self._user_file(str(scope.home)).absolute()
         return scope.home / self.dialect.settings_folder / self.dialect.hook_file
@@ -119,15 +126,10 @@ class SettingsHost(Host):
         for step in entries.steps:
             if self._runs(step.hook):
                 by_key.setdefault(self.dialect.events[step.hook.event], []).append(step)
-        if by_key and self.reload_event:
+        if by_key and self.reload_event and scope.kind != "policy":
             by_key.setdefault(self.dialect.events[self.reload_event], [])
         if not by_key and not _may_hold_entries(current):
             return current
-        if scope.kind == "policy":
-            raise HookpmError(
-                f"Policy hooks can be installed only for Copilot, not for {self.title}.",
-                f'Remove "{self.name}" from `hosts` in {scope.manifest}.',
-            )
         if scope.kind == "repository" and self._is_user_file(self.hook_file(scope)):
             if not by_key:
                 return current
@@ -147,8 +149,9 @@ class SettingsHost(Host):
                 if self._has_own_entry(step.hook):
                     wanted[key, step.id] = self._own_entry(key, step, entries)
         text = None if current is None else self._editable_text(current, scope, by_key)
+        switch = self.switch if scope.kind == "policy" else ()
         text = settings_edit.update(
-            text, wanted, grouped=self.uses_groups, version=self.file_version
+            text, wanted, grouped=self.uses_groups, version=self.file_version, switch=switch
         )
         if text is None:
             return None
@@ -157,14 +160,16 @@ class SettingsHost(Host):
 
     def runtime_command(self, entries: Entries, call: Call) -> str:
         """Return the command with which an entry starts the runtime."""
+        if entries.scope.kind == "policy":
+            return entries.policy_command(call)
         enter = ""
         if entries.scope.kind == "repository" and not self.runs_in_start_folder:
             enter = "enter-variable" if self.dialect.project_variable else "enter-root"
         return entries.portable_command(call, enter)
 
-    def should_fail_closed(self, steps: Sequence[Step]) -> bool:
-        """Return whether a call must not pass unchecked when the runtime cannot start."""
-        return launcher.has_guard(steps)
+    def first_keys(self, entries: Entries) -> Mapping[str, Any]:
+        """Return the keys that come before the command in hookpm's entries."""
+        return self.entry_keys
 
     def runtime_timeout(self, steps: Sequence[Step]) -> int:
         """Return the seconds that an entry gets to run these steps."""
@@ -214,16 +219,17 @@ class SettingsHost(Host):
     def _entry(self, key: str, steps: Sequence[Step], entries: Entries) -> dict[str, Any]:
         # The entry that holds the settings has no steps. If it cannot run, it must still hold them.
         is_reload = self.dialect.event_name(key) == self.reload_event
-        fails_closed = (
-            launcher.has_guard(entries.steps) if is_reload else self.should_fail_closed(steps)
-        )
+        fails_closed = launcher.has_guard(entries.steps if is_reload else steps)
         options = self._not_for(entries)
-        if not self.approves_entries:
+        if self.approves_entries and entries.scope.kind != "policy":
+            # The entry must stay the same when a guard comes or goes.
+            fails_closed = self.dialect.event_name(key) in DENYING_EVENTS
+        else:
             options += launcher.guard_options(steps)
         holds_back = fails_closed or launcher.has_masker(steps)
         call = Call(self.dialect, key, self.dialect.event_name(key), holds_back, options)
         return {
-            **self.entry_keys,
+            **self.first_keys(entries),
             "command": self.runtime_command(entries, call),
             "timeout": self.runtime_timeout(steps) * self.timeout_units_per_second,
             **(self.fail_closed_keys if fails_closed else {}),
@@ -238,7 +244,7 @@ class SettingsHost(Host):
             return {**step.hook.claude_entry, LABEL: f"{step.id} {BLANK_TAG}"}
         call = Call(self.dialect, key, step.hook.event, False, [step.id, *self._not_for(entries)])
         return {
-            **self.entry_keys,
+            **self.first_keys(entries),
             "command": self.runtime_command(entries, call),
             "timeout": self.runtime_timeout([step]) * self.timeout_units_per_second,
             "async": True,
@@ -280,6 +286,9 @@ class SettingsHost(Host):
         hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
         if not isinstance(hooks, dict):
             raise error_for('The top-level value and "hooks" must both be JSON objects.')
+        switch = self.switch if wanted and scope.kind == "policy" else ()
+        if switch and not isinstance(settings.get(switch[0], {}), dict):
+            raise error_for(f'"{switch[0]}" must be a JSON object.')
         for key in wanted:
             if not isinstance(hooks.get(key, []), list):
                 raise error_for(f'"{key}" must be a list.')

@@ -45,7 +45,7 @@ def warnings(proposal: Proposal) -> Iterator[str]:
             yield caveat
     by_file = {host.hook_file(project.scope): host for host in HOSTS.values()}
     for path, old, new in proposal.difference.host_files:
-        if old is None or new is None or path not in by_file:
+        if old is None or new is None or path not in by_file or project.scope.kind == "policy":
             continue
         if effect := by_file[path].side_effect(old.data, new.data):
             yield f"{project.label(path)}: {effect}"
@@ -64,8 +64,10 @@ def differences(proposal: Proposal, loaded: LoadedPackage, hosts: Sequence[str])
 
 
 def detected_but_not_enabled(proposal: Proposal) -> list[str]:
-    """Return the hosts that have files in the repository but are not in the manifest."""
+    """Return the hosts that are in use but not in the manifest. A policy is for any host."""
     scope = proposal.project.scope
+    if scope.kind == "policy":
+        return [name for name in HOSTS if name not in proposal.manifest.hosts]
     if scope.kind != "repository":
         return []
     return [

@@ -100,8 +100,10 @@ class Plan:
         return files
 
     def host_file(self, host: Host, current: bytes | None) -> bytes | None:
-        is_enabled = host.name in self.manifest.hosts
-        return host.render(self.entries if is_enabled else Entries(self.scope), current)
+        return host.render(self.entries_for(host), current)
+
+    def entries_for(self, host: Host) -> Entries:
+        return self.entries if host.name in self.manifest.hosts else Entries(self.scope)
 
     def _copy_of(self, name: str) -> Tree:
         sha256, path = self.lock[name].sha256 or "", name + vendor.ARCHIVE_SUFFIX
@@ -149,6 +151,10 @@ def compare(plan: Plan, force: bool, cleared: Mapping[Path, bytes] = {}) -> Diff
         if (new := git_files.attributes(old, wanted=bool(plan.lock))) != old:
             difference.host_files.append(change(scope.attributes, old, new))
     for host in HOSTS.values():
+        if switch := host.switch_file(scope):
+            old = files[switch]
+            if (new := host.render_switch(plan.entries_for(host), old)) != old:
+                difference.host_files.append(change(switch, old, new))
         path = host.hook_file(scope)
         old = files[path]
         resolved = _resolve_own_conflict(old, host, scope) if old else old

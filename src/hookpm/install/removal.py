@@ -20,7 +20,8 @@ def add_project_files(
     from hookpm.project import manifest_edit
 
     scope, files = project.scope, project.disk.files
-    if manifest_edit.is_blank(manifest or b"") and not scope.manifest.is_symlink():
+    is_blank = manifest_edit.is_blank(manifest or b"", manifest_edit.first_text(scope))
+    if is_blank and not scope.manifest.is_symlink():
         manifest = None
     if files[scope.lock] is not None:
         difference.lock_files.append(plan.change(scope.lock, files[scope.lock], None))

@@ -143,9 +143,9 @@ def prepare(
         if request.locked and locked_versions.closure(ranges, finder.locked) is None:
             raise _stale_lock_error(project)
         packages, steps = _resolve_and_load(finder, update)
-        if _runtime_gaps(finder.manifest, packages, steps):
+        if _runtime_gaps(scope, finder.manifest, packages, steps):
             packages, steps = _resolve_and_load(finder, {*update, RUNTIME})
-            _check_runtime(finder.manifest, packages, steps)
+            _check_runtime(scope, finder.manifest, packages, steps)
     lock = {name: loaded.release for name, loaded in packages.items()}
     if request.locked and lock != project.lock:
         raise _stale_lock_error(project)
@@ -201,7 +201,9 @@ def _edit(
         return text, manifest
     from hookpm.project import manifest_edit
 
-    text = manifest_edit.apply(text, edits)
+    text = manifest_edit.apply(
+        manifest_edit.first_text(project.scope) if text is None else text, edits
+    )
     return text, manifest_file.parse(text, project.label(project.scope.manifest))
 
 
@@ -277,19 +279,21 @@ def _resolve_and_load(
 
 
 def _runtime_gaps(
-    manifest: Manifest, packages: Mapping[str, LoadedPackage], steps: Sequence[Step]
+    scope: Scope, manifest: Manifest, packages: Mapping[str, LoadedPackage], steps: Sequence[Step]
 ) -> list[str]:
     if RUNTIME not in packages:
         return []
     declared = (loaded.package for loaded in packages.values())
-    return runtime_support.unsupported(packages[RUNTIME].tree, manifest, steps, declared)
+    return runtime_support.unsupported(
+        packages[RUNTIME].tree, manifest, steps, declared, is_policy=scope.kind == "policy"
+    )
 
 
 def _check_runtime(
-    manifest: Manifest, packages: Mapping[str, LoadedPackage], steps: Sequence[Step]
+    scope: Scope, manifest: Manifest, packages: Mapping[str, LoadedPackage], steps: Sequence[Step]
 ) -> None:
     """Refuse entries that the runtime could not serve, since they would deny every call."""
-    if gaps := _runtime_gaps(manifest, packages, steps):
+    if gaps := _runtime_gaps(scope, manifest, packages, steps):
         version = packages[RUNTIME].release.version
         hint: str | Hint = "Upgrade hookpm."
         if RUNTIME in manifest.hooks:

@@ -32,13 +32,19 @@ def declaration() -> bytes:
         "steps-versions": [STEPS_VERSION],
         "step-keys": list(_STEP_KEYS),
         "plugin-data": True,  # The launcher gives a native entry a data folder.
+        "policy-entries": True,  # It has the text of policy entries for every host.
         "hosts": {name: list(host.dialect.events) for name, host in HOSTS.items()},
     }
     return (json.dumps(values, indent=2) + "\n").encode()
 
 
 def unsupported(
-    runtime: Tree, manifest: Manifest, steps: Sequence[Step], packages: Iterable[Package] = ()
+    runtime: Tree,
+    manifest: Manifest,
+    steps: Sequence[Step],
+    packages: Iterable[Package] = (),
+    *,
+    is_policy: bool = False,
 ) -> list[str]:
     """Return what the entries for these steps need and the runtime lacks, in words for messages."""
     data = runtime[FILE].data if FILE in runtime else b""
@@ -53,6 +59,9 @@ def unsupported(
     ]
     if "plugin-data" not in declared.values and any(p.layout != "hookpm" for p in packages):
         lacking.append("plugins' data folders")
+    is_beyond_copilot = is_policy and manifest.hosts != ("copilot",)
+    if is_beyond_copilot and "policy-entries" not in declared.values:
+        lacking.append("policy hooks on hosts other than Copilot")
     for name in manifest.hosts:
         host = HOSTS[name]
         events = host.runtime_events(steps)

@@ -1,7 +1,7 @@
 """Read the installed state of a scope: its manifest, its lock and its packages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -128,15 +128,17 @@ def installed(scope: Scope, *, merge_lock_conflicts: bool = False) -> Project:
     """
     files = {path: _read(path) for path in (scope.manifest, scope.lock, scope.attributes)}
     manifest = manifest_file.parse(files[scope.manifest] or b"", label(scope, scope.manifest))
-    for name in HOSTS:
-        path = HOSTS[name].hook_file(scope)
-        try:
-            files[path] = _read(path)
-        except (OSError, HookpmError):
-            if name in manifest.hosts:
-                raise
-            # An unused host's file is read only to remove hookpm's entries, so it may be skipped.
-            files[path] = None
+    if files[scope.manifest] is None:
+        manifest = replace(manifest, hosts=manifest_file.first_hosts(scope))
+    for name, host in HOSTS.items():
+        for path in filter(None, (host.hook_file(scope), host.switch_file(scope))):
+            try:
+                files[path] = _read(path)
+            except (OSError, HookpmError):
+                if name in manifest.hosts:
+                    raise
+                # An unused host's file is read only to remove hookpm's entries. It may be skipped.
+                files[path] = None
     lock: Lock = {}
     if (data := files[scope.lock]) is not None:
         sides = merge_conflicts.sides(data) if merge_lock_conflicts else [data]

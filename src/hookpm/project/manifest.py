@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from hookpm.errors import did_you_mean
 from hookpm.hosts.table import HOSTS
-from hookpm.model import BUILTIN, COMMUNITY, Manifest, Registry, Requirement
+from hookpm.model import BUILTIN, COMMUNITY, Manifest, Registry, Requirement, Scope
 from hookpm.packages.versions import check_name, check_range
 from hookpm.system import durations
 from hookpm.system.tables import Table, load_toml
@@ -39,6 +39,11 @@ def parse(data: bytes, file: str = FILE) -> Manifest:
         registries=registries,
         hooks={name: _requirement(hooks, name, known) for name in hooks.values},
     )
+
+
+def first_hosts(scope: Scope) -> tuple[str, ...]:
+    """Return the hosts of a scope that has no manifest yet. A policy is meant for every agent."""
+    return tuple(HOSTS) if scope.kind == "policy" else Manifest.hosts
 
 
 def location(table: Table, key: str) -> str | None:

@@ -14,7 +14,8 @@ import tomlkit
 from tomlkit.items import Array, InlineTable
 
 from hookpm.errors import HookpmError
-from hookpm.model import Edits
+from hookpm.model import Edits, Manifest, Scope
+from hookpm.project.manifest import first_hosts
 
 NEW = b"# Agent hooks, installed by hookpm. After an edit, run `hookpm install`.\n\n[hooks]\n"
 
@@ -62,10 +63,16 @@ def apply(data: bytes | None, edits: Edits) -> bytes:
         raise HookpmError(message, "Enter the value as UTF-8, or rename the folder.") from None
 
 
-def is_blank(data: bytes) -> bool:
+def first_text(scope: Scope) -> bytes:
+    """Return a scope's new manifest. It names its hosts unless they are the manifest's default."""
+    hosts = first_hosts(scope)
+    return NEW if hosts == Manifest.hosts else apply(NEW, {("hosts",): list(hosts)})
+
+
+def is_blank(data: bytes, new: bytes = NEW) -> bool:
     """Return whether a manifest has no line that a new one lacks, apart from empty tables."""
     lines = {line.strip() for line in data.removeprefix(codecs.BOM_UTF8).splitlines()}
-    return lines <= {*NEW.splitlines(), b"[registries]"}
+    return lines <= {*new.splitlines(), b"[registries]"}
 
 
 def _set(sections: list[_Section], keys: Keys, value: Any) -> None:

@@ -59,7 +59,7 @@ def remember(vendor: str, runtime: str, compiled: bytes) -> None:
         print("hookpm cannot write to its cache.", file=sys.stderr)
 
 
-def cannot_run(error: Exception, on_failure: str) -> "NoReturn":
+def cannot_run(error: Exception, scope: str, on_failure: str) -> "NoReturn":
     """Answer for Cursor, whose entry starts Python with no shell to answer in its place."""
     import re
 
@@ -68,7 +68,7 @@ def cannot_run(error: Exception, on_failure: str) -> "NoReturn":
     tool = '[{,] ?"tool_name": ?"@safe-tool.regex@"'
     is_safe = call.count('"command":') < 2 and re.search(f"{command}|{tool}", call)
     print(f"hookpm cannot run its hooks ({error}). Run hookpm install.", file=sys.stderr)
-    if on_failure != "warn" and not is_safe:
+    if on_failure != "warn" and (scope == "policy" or not is_safe):
         sys.exit(2)
     print('{"permission": "allow"}')
     sys.exit(0)
@@ -82,7 +82,7 @@ def launch(scope: str, vendor: str, _host: str, _event: str, on_failure: str, *_
         is_uninstalled = RUNTIME in removed(state_folder(usual_cache(), vendor))
         if "shell" in sys._xoptions:
             sys.exit(ANSWERED if is_uninstalled else NO_RUNTIME)
-        cannot_run(error, "warn" if is_uninstalled else on_failure)
+        cannot_run(error, scope, "warn" if is_uninstalled else on_failure)
     names: dict[str, object] = {"__file__": f"{runtime}/run.py"}
     if scope != "policy":
         names["REMEMBER"] = lambda compiled: remember(vendor, runtime, compiled)
