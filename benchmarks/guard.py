@@ -82,7 +82,8 @@ def call(lab: Lab, line: str, case: Case) -> Result:
     argv = [program("bash"), "--norc", "--noprofile", "-c", line]
     guard = measure.Case(argv, lab.repo, lab.env, stdin=stdin)
     took = guard.run()
-    blocked = json.loads(guard.output or "{}").get("permissionDecision") in ("deny", "ask")
+    answer = guard.output.strip().rpartition("\n")[2]  # Messages for the user come before it.
+    blocked = json.loads(answer or "{}").get("permissionDecision") in ("deny", "ask")
     return Result(case, blocked, took)
 
 

@@ -6,6 +6,7 @@ import time
 
 from . import dialects, quick_json
 from .answer import Answer
+from .decisions import effect, report
 from .errors import Unavailable, answer_without_guard
 from .events import DENYING_EVENTS, REFUSALS
 from .importer import Importer
@@ -27,23 +28,39 @@ if TYPE_CHECKING:
 # Copilot drops an answer that is megabytes long, and then runs the call.
 MAX_REFUSAL_LENGTH = 100_000
 MIN_CALLBACK_SECONDS = 0.5  # A callback gets this long even if its step has no time left.
+SLOW_SECONDS = 1.0  # The history records a step that keeps the agent waiting this long.
 
 
 class StepResult:
-    """What one step did. `failure` describes an error, and `error_type` names it without detail."""
+    """What one step did. `failure` describes an error, and `error_type` names it without detail.
+
+    `answer` is what was passed on. `unenforced` is what was held back instead, because the step is
+    report-only or the user has overruled it.
+    """
 
     def __init__(self, step: str) -> None:
         self.step = step
         self.answer = Answer()
+        self.unenforced = Answer()
+        self.is_overruled = False
         self.seconds = 0.0
+        self.is_slow = False
         self.failure = ""
         self.error_type = ""
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether the step belongs in the history."""
+        objects = self.answer.decision or self.answer.halt or self.unenforced
+        return bool(objects or self.failure or self.is_slow)
 
 
 class Outcome:
     """What all the steps of an event did."""
 
-    def __init__(self) -> None:
+    def __init__(self, event: Event) -> None:
+        self.event = event  # The event as the host sent it.
+        self.rewritten = event  # The event as the last step saw it.
         self.answer = Answer()
         self.warnings: list[str] = []  # These are for the user.
         self.results: list[StepResult] = []
@@ -68,11 +85,14 @@ class Runner:
         self.importer = Importer()
         # Several steps of a package may name one masker, which then runs once.
         maskers = {(_package_of(s["id"]), s["masker"]): s for s in steps if "masker" in s}
-        self.maskers = list(maskers.values())
+        self.maskers = [step for step in maskers.values() if "report_only" not in step]
+        self.log_maskers = [step for step in maskers.values() if "report_only" in step]
         # This returns the other scope's maskers for an event.
         self.other_maskers: Callable[[Event], list[Step]] = lambda event: []
         self.repeats: Repeats | None = None
         self.may_ask = False  # Whether the user can overrule a guard that cannot start.
+        # This returns whether the user has let a call past a step that objects to it.
+        self.is_exempt: Callable[[Step, Outcome], bool] = lambda step, outcome: False
 
     def handler(self, step: Step, key: str = "handler") -> Any:
         """Import a step's handler or its masker. Raise Unavailable if that fails."""
@@ -116,16 +136,19 @@ class Runner:
         `fields` are set on the event: `root`, and `remote` for a server.
         """
         steps = self.select(name, ids)
-        outcome = Outcome()
         try:
             event = dialect.read_payload(name, payload, **fields)
         except ValueError as error:
             event = dialect.empty_event(name)
-            failure = f"could not read what {dialect.title} sent: {error}"
+            outcome = Outcome(event)
             for step in steps:
-                self._failed(dialect, event, step, failure, outcome)
+                result = StepResult(step["id"])
+                result.failure = f"could not read what {dialect.title} sent: {error}"
+                result.answer = self._failed(dialect, event, step, result.failure, outcome)
+                outcome.answer |= result.answer
+                outcome.results.append(result)
         else:
-            original = event.replace()
+            outcome, original = Outcome(event), event.replace()
             event.find_masked = lambda text, key: self._find_masked(
                 self.maskers, original, text, key
             )
@@ -147,7 +170,7 @@ class Runner:
             answer = self._run_step(dialect, step_event, step, outcome)
             callbacks += [(step, call, step_event.time_left()) for call in step_event.callbacks]
             if step_event.callbacks:
-                step_event.find_masked = self._with_other_maskers(event)
+                step_event.find_masked = self.log_masker(event)
             if outcome.answer.decision == REFUSALS.get(event.name):
                 final = outcome.answer
                 reason = final.reason[:MAX_REFUSAL_LENGTH]
@@ -156,7 +179,7 @@ class Runner:
                 outcome.answer = refusal.replace(step=final.step, rule=final.rule)
                 break
             if answer.rewrites:
-                event = dialect.apply_rewrite(event, answer)
+                event = outcome.rewritten = dialect.apply_rewrite(event, answer)
         if self.maskers and _shows_mask(outcome.answer):
             from . import masking
 
@@ -185,19 +208,17 @@ class Runner:
         try:
             if (answer := self.limit(step["timeout"], call)) is None:
                 return Answer()
-            if "masker" in step and answer.prompt is not None:
-                from . import masking
-
-                answer = masking.usable_prompt(dialect, event, answer)
-            answer = _convert_refusal(answer, event.name, dialect, step)
-            answer, lost = dialect.supported_part(event.name, answer)
-            if answer.rewrites:
-                dialect.apply_rewrite(event, answer)  # This raises if the host could not use it.
-            outcome.warnings += [f"{step['id']}: {dialect.title} {part}" for part in lost]
-            outcome.answer |= answer
-            result.answer = answer
+            usable, lost = _usable_part(dialect, event, step, answer)
+            if "report_only" in step and effect(answer):
+                result.unenforced = usable if usable.decision else answer
+                outcome.warnings.append(report(step, result.unenforced))
+            else:
+                if usable.rewrites:
+                    dialect.apply_rewrite(event, usable)  # This raises if the host cannot use it.
+                outcome.warnings += [f"{step['id']}: {dialect.title} {part}" for part in lost]
+                result.answer = usable
             if self.repeats:
-                self.repeats.after(step, event, answer)
+                self.repeats.after(step, event, result.answer)
         except Unavailable as error:
             result.failure, result.error_type = str(error), type(error).__name__
             result.answer = self._cannot_start(dialect, event, step, str(error), outcome)
@@ -208,6 +229,12 @@ class Runner:
                 result.failure = self._masked(event, result.failure, type(error).__name__)
             result.answer = self._failed(dialect, event, step, result.failure, outcome)
         result.seconds = time.monotonic() - started
+        result.is_slow = result.seconds >= SLOW_SECONDS and "background" not in step
+        if result.answer.decision in ("deny", "ask") and self.is_exempt(step, outcome):
+            result.unenforced, result.is_overruled = result.answer, True
+            result.answer = result.answer.replace(decision="", reason="", halt="", approves=False)
+            outcome.warnings.append(f"{step['id']} is overruled once, by `hookpm allow`.")
+        outcome.answer |= result.answer
         outcome.results.append(result)
         return result.answer
 
@@ -241,14 +268,14 @@ class Runner:
             quick_json.dumps(answer.args)  # Fail now, so that the error names this step.
         return answer or Answer()
 
-    def _with_other_maskers(self, event: Event) -> Callable[[str, str], list[Span]]:
-        """A callback may write a log, which should pass the maskers of both scopes."""
+    def log_masker(self, event: Event) -> Callable[[str, str], list[Span]]:
+        """Return `find_masked` for a log: it has both scopes' maskers, report-only ones too."""
         others: list[Step] | None = None
 
         def find(text: str, key: str) -> list[Span]:
             nonlocal others
             if others is None:
-                others = self.other_maskers(event)
+                others = [*self.log_maskers, *self.other_maskers(event)]
             spans = self._find_masked(others, event, text, key)
             return merged([*event.find_masked(text, key), *spans])
 
@@ -286,7 +313,8 @@ class Runner:
     ) -> Answer:
         """Leave a call to the user if its guard cannot start, so that nobody is locked out."""
         # A blocked prompt would keep the agent from repairing the checkout.
-        if not self.may_ask or ("masker" in step and event.name == "postToolUse"):
+        withholds = "masker" in step and event.name == "postToolUse"
+        if not self.may_ask or withholds or "report_only" in step:
             return self._failed(dialect, event, step, f"cannot start: {cause.rstrip('.')}", outcome)
         answer = Answer()
         if step["stage"] == "guard" and event.name in DENYING_EVENTS:
@@ -294,33 +322,28 @@ class Runner:
             answer, _ = dialect.supported_part(event.name, answer)
         if not answer.decision and cause not in outcome.warnings:
             outcome.warnings.append(cause)
-        outcome.answer |= answer
         return answer
 
     def _failed(
         self, dialect: Dialect, event: Event, step: Step, failure: str, outcome: Outcome
     ) -> Answer:
-        """Record a step's failure. A guard then refuses the event, and a masker withholds it."""
+        """Answer for a step that failed. A guard refuses the event, and a masker withholds it."""
+        if not holds_back(step):
+            outcome.warnings.append(f"{step['id']} {failure}")
+            return Answer()
         if "masker" in step:
             from . import masking
 
             answer = masking.withhold(dialect, event, f"{step['id']} {failure}.")
             answer.step = step["id"]
             outcome.warnings.append(f"{step['id']} {failure}")
-            outcome.answer |= answer
             return answer
-        refusal = REFUSALS.get(step["event"]) if step["stage"] == "guard" else None
-        if not refusal:
-            outcome.warnings.append(f"{step['id']} {failure}")
-            return Answer()
         reason = (
             f"The guard {step['id']} {failure}. "
             f"This action is refused because it could not be checked. "
             "If this happens again, ask the user to run `hookpm doctor`."
         )
-        answer = Answer(refusal, reason, step=step["id"])
-        outcome.answer |= answer
-        return answer
+        return Answer(REFUSALS[step["event"]], reason, step=step["id"])
 
     def _describe(self, error: BaseException, step: Step) -> str:
         if isinstance(error, OutOfTime):
@@ -333,6 +356,23 @@ class Runner:
                 place = f" ({file}:{trace.tb_lineno})"
             trace = trace.tb_next
         return f"failed with {type(error).__name__}: {str(error)[:500]}{place}"
+
+
+def holds_back(step: Step) -> bool:
+    """Return whether an event must not pass as it is when this step fails."""
+    is_guard = step["stage"] == "guard" and step["event"] in REFUSALS
+    return (is_guard or "masker" in step) and "report_only" not in step
+
+
+def _usable_part(
+    dialect: Dialect, event: Event, step: Step, answer: Answer
+) -> tuple[Answer, list[str]]:
+    """Return the answer as the host can act on it, and a phrase for each part that is lost."""
+    if "masker" in step and answer.prompt is not None:
+        from . import masking
+
+        answer = masking.usable_prompt(dialect, event, answer)
+    return dialect.supported_part(event.name, _convert_refusal(answer, event.name, dialect, step))
 
 
 def _convert_refusal(answer: Answer, name: str, dialect: Dialect, step: Step) -> Answer:

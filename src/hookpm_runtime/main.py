@@ -8,9 +8,8 @@ import os
 import sys
 
 from . import dialects, quick_json
-from .chain import Outcome, Runner
+from .chain import Outcome, Runner, holds_back
 from .checkout import Checkout, PolicyHooks
-from .events import REFUSALS
 from .launcher import GUARD, NOT_FOR, store
 from .session import Session
 from .state import DRY_RUN_VARIABLE
@@ -67,6 +66,7 @@ def main(runtime: str, arguments: list[str], *, is_checked: bool) -> None:
     if os.environ.get(TRACE_VARIABLE):
         for result in outcome.results:
             trace = {**vars(result), "answer": vars(result.answer)}
+            trace["unenforced"] = vars(result.unenforced)
             warnings.append(TRACE_PREFIX + quick_json.dumps(trace))
     print(*(f"{line}\n" for line in warnings), sep="", end="", file=sys.__stderr__, flush=True)
     # The answer goes last, because after a failure the launcher prints its own.
@@ -110,13 +110,21 @@ def _run(
 
         runner.repeats = Repeats(session.checkout, other, dialect, selected)
         runner.other_maskers = lambda event: _maskers_of(session.checkout.cache, other, event)
-    if any("masker" in s or (s["stage"] == "guard" and name in REFUSALS) for s in selected):
+    if any(map(holds_back, selected)):
         # Hosts let a call through when a hook times out, but not when it fails. So the process
         # ends itself first. The timer is a C thread, which works even if Python is stuck.
         seconds = sum(step["timeout"] for step in selected) + 1
         faulthandler.dump_traceback_later(seconds, file=sys.stderr, exit=True)
     dry_run = bool(os.environ.get(DRY_RUN_VARIABLE))
+    scope = session.checkout.scope if session else "policy"
+    if not dry_run:
+        runner.is_exempt = lambda step, outcome: _is_exempt(runner, root, scope, step, outcome)
     outcome = runner.run(dialect, name, payload, ids, root=root, dry_run=dry_run)
+    is_notable = any(result.is_notable for result in outcome.results)
+    if not dry_run and (is_notable or (session and session.questions)):
+        from .recorder import record
+
+        record(runner, outcome, root, scope, session)
 
     if session and name == "configChange":
         from . import hold
@@ -125,6 +133,19 @@ def _run(
     if session:
         outcome.warnings += session.new_notices(can_show=name not in _SILENT_EVENTS)
     return outcome
+
+
+def _is_exempt(
+    runner: Runner, root: str, scope: str, step: dict[str, Any], outcome: Outcome
+) -> bool:
+    from . import exemptions  # Only an objection needs this.
+
+    if exemptions.obstacle(scope, step):
+        return False
+    # Either scope may be the one to run a step that both have, so they share its one exemption.
+    is_shared = runner.repeats and runner.repeats.is_shared(step, outcome.event)
+    guard = ["" if is_shared else scope, step["id"], step["event"]]
+    return exemptions.use(root, exemptions.call_keys(outcome), guard)
 
 
 def _maskers_of(cache: str, vendor: str, event: Event) -> list[dict[str, Any]]:

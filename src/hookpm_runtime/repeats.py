@@ -50,8 +50,12 @@ class Repeats:
         ]
         self.decided: dict[str, bool] = {}
 
+    def is_shared(self, step: Json, event: Event) -> bool:
+        """Return whether only one of the two scopes runs the step on this event."""
+        return step.get("key") in self.keys and bool(event.session)
+
     def already_ran(self, step: Json, event: Event) -> bool:
-        if step.get("key") not in self.keys or not event.session:
+        if not self.is_shared(step, event):
             return False
         note = self._note(step, event)
         if note not in self.decided:

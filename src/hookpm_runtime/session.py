@@ -24,6 +24,8 @@ class Session:
         name = "".join(char for char in session_id[:80] if char.isalnum() and char.isascii())
         self.path = f"{checkout.state_folder}/sessions/{name}" if name else ""
         self.saved = read_json(self.path) if self.path else {}
+        # The calls that a guard has left to the user, whose answer is not known yet.
+        self.questions: list[Json] = self.saved.get("questions", [])
 
     def steps(self, entry_ids: Sequence[str]) -> list[Json]:
         """Return the checkout's steps, and the retired guards that this session started with."""
@@ -47,6 +49,7 @@ class Session:
             "steps": [step["id"] for step in self.running if step["stage"] != "observe"],
             "seen": seen + new,
             "damaged": bool(checkout.damaged),
+            "questions": self.questions,
         }
         if self.path and state != self.saved:
             if not self.saved:

@@ -14,7 +14,9 @@ from typing import Any
 
 from . import dialects
 from .chain import Runner
+from .decisions import effect
 from .events import DENYING_EVENTS
+from .recorder import record
 from .timeouts import for_main_thread
 
 STEPS = "served.json"
@@ -65,8 +67,15 @@ def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> byte
     except (ValueError, RecursionError) as error:
         return message({"problem": f"The request cannot be read: {str(error)[:200]}"})
     outcome = runner.run(dialect, name, payload, root=root, remote=True)
+    if any(result.is_notable for result in outcome.results):
+        record(runner, outcome, root, "repository")
     # A failure's description may quote the payload, so only its type goes to the log.
     failures = [f"{r.step} failed with {r.error_type}" for r in outcome.results if r.failure]
+    failures += [
+        f"{r.step} (report-only) would {effect(r.unenforced)} this"
+        for r in outcome.results
+        if r.unenforced
+    ]
     return message({"failures": failures}, json.dumps(outcome.output, allow_nan=False).encode())
 
 

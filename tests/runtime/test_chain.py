@@ -66,7 +66,8 @@ def test_an_observer_is_told_of_a_later_denial(vendor, lab):
 def test_stray_output_never_reaches_the_answer(vendor):
     noise = "import os, sys\nprint('é✓')\nos.write(1, b'x')\nos.system('echo y')\n"
     vendor.handler("a", noise + "sys.__stdout__.write('z')\nreturn deny('no')")
-    assert json.loads(vendor.send(LS).stdout)["permissionDecisionReason"] == "no"
+    hint, answer = map(json.loads, vendor.send(LS).stdout.splitlines())
+    assert hint["type"] == "progress" and answer["permissionDecisionReason"] == "no"
 
 
 def test_a_handlers_background_work_does_not_delay_the_answer(vendor, lab):
@@ -152,7 +153,7 @@ def test_a_large_payload_in_a_locale_that_is_not_utf8(vendor):
     vendor.handler("a", "print(event.content[0])\nreturn deny(f'✓ {len(event.content)}')")
     payload = {**LS, "toolName": "create", "toolArgs": {"path": "é", "file_text": "✓" * 3_500_000}}
     done = vendor.send(json.dumps(payload, ensure_ascii=False), env={"LC_ALL": "POSIX"})
-    assert json.loads(done.stdout)["permissionDecisionReason"] == "✓ 3500000"
+    assert json.loads(done.stdout.splitlines()[-1])["permissionDecisionReason"] == "✓ 3500000"
 
 
 @pytest.mark.parametrize("host", ["copilot", "claude", "codex", "gemini", "cursor", "vscode"])

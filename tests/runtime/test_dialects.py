@@ -107,7 +107,9 @@ def vscode(tool, **arguments):
 def test_a_shell_guard_stops_vs_codes_terminal_tool(vendor, key):
     vendor.handler("a", "return deny(event.command)", stage="guard", tools=["shell"])
     done = vendor.send(vscode("run_in_terminal", command="ls"), "copilot", key)
-    assert json.loads(done.stdout) == {
+    output = json.loads(done.stdout)
+    assert "hookpm allow" in output.pop("systemMessage")
+    assert output == {
         "hookSpecificOutput": {
             "hookEventName": "PreToolUse",
             "permissionDecision": "deny",

@@ -5,6 +5,7 @@ import re
 import shutil
 from typing import NamedTuple
 
+from hookpm_runtime.state import CHECKOUTS
 from support.agents import AGENTS
 from support.lab import Lab, write
 
@@ -80,7 +81,7 @@ def effect(lab, host, calls, **options):
     transcript = agent.drive(lab, *made, **options)
     requests = [request for request in transcript.requests if request.get("tools")]
     paths = (p.relative_to(lab.root).as_posix() for p in lab.root.rglob("*") if p.is_file())
-    files = (_DATA_FOLDER.sub("data/", path) for path in paths)
+    files = (_DATA_FOLDER.sub("data/", path) for path in paths if f"/{CHECKOUTS}/" not in path)
     return Effect(
         frozenset(path for path in files if not _NOT_THE_HOOKS.match(path)) | _status(lab),
         len(requests),

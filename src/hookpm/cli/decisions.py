@@ -49,6 +49,10 @@ def local_time(timestamp: str) -> str:
         return timestamp
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds * 1e3:,.0f} ms" if seconds else "-"
+
+
 def table(decisions: Sequence["Decision"]) -> None:
     output.table(("Time", "Host", "Decision", "Rule", "Took", "Call"), list(map(_row, decisions)))
 
@@ -81,6 +85,6 @@ def _row(each: "Decision") -> list[str]:
         each.host,
         f"would {each.decision}" if is_trial else each.decision,
         f"{each.package} {each.rule}",
-        f"{each.seconds * 1e3:,.0f} ms" if each.seconds else "-",
+        duration(each.seconds),
         call,
     ]

@@ -29,7 +29,8 @@ def check(event: Event) -> Answer | None:
         else:
             commands = shell.with_scripts(event)
     except shell.TooComplex as limit:
-        return deny(f"guard-dangerous cannot check this command: {limit}. {shell.SPLIT_IT}")
+        reason = f"guard-dangerous cannot check this command: {limit}. {shell.SPLIT_IT}"
+        return deny(reason, rule="unchecked")
     # An MCP server may run its commands on any machine.
     answer = _judge(event, commands, looks=not event.remote and event.kind != "mcp")
     if journal.is_kept(event) and not (answer and answer.decision == "deny"):

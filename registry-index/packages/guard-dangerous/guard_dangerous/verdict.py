@@ -63,14 +63,17 @@ class Verdict:
             return denial
         answer = context(" ".join(filter(None, [notice, *(each.note for each in self._findings)])))
         if self._objections:
-            return ask(self._reason(*self._objections[0])) | answer
+            rule, command, files = self._objections[0]
+            return ask(self._reason(rule, command, files), rule=rule.id) | answer
         return answer or None
 
     def _denial(self) -> Answer | None:
         for rule, command, files in self._objections:
             if not self._asks(rule):
                 reason = self._reason(rule, command, files)
-                return deny(f"{reason} If it is really needed, ask the user to run it.")
+                return deny(
+                    f"{reason} If it is really needed, ask the user to run it.", rule=rule.id
+                )
         return None
 
     def _save(self) -> str:

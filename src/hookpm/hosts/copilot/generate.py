@@ -64,7 +64,9 @@ def groups(steps: Sequence[Step]) -> list[Group]:
             continue
         if hook.dialect == "claude" and hook.event in copilot_pascal.ACCEPTED_EVENTS:
             in_pascal_list.add(hook.event)
-        key, in_runtime = hook.event, needs_runtime(hook)
+        # Copilot would act on a native entry's answer, so only the runtime can hold it back.
+        is_on_trial = step.report_only and not hook.prompt
+        key, in_runtime = hook.event, needs_runtime(hook) or is_on_trial
         if hook.event in in_pascal_list and not hook.prompt:
             key, in_runtime = EVENTS[hook.event].alias, in_runtime or hook.dialect != "claude"
         if in_runtime and found and found[-1].in_runtime and found[-1].key == key:
@@ -128,7 +130,7 @@ def _native_entry(group: Group, entries: Entries) -> dict[str, Any]:
 
 def _runtime_entry(group: Group, entries: Entries) -> dict[str, Any]:
     words = [step.id for step in group.steps]
-    if not all(step.hook.stage == "guard" for step in group.steps):
+    if not all(step.hook.stage == "guard" and not step.report_only for step in group.steps):
         words += launcher.guard_options(group.steps)
     call = _call(group, words)
     return {
