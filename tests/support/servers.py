@@ -2,6 +2,8 @@
 
 import base64
 import contextlib
+import os
+import shutil
 import socket
 import subprocess
 import threading
@@ -9,7 +11,7 @@ import time
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
-from support.programs import program
+from support.programs import missing, program
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):
@@ -90,6 +92,49 @@ def git_server(lab, login):
     return _serving(Handler)
 
 
+def self_signed(lab, folder):
+    """Write a certificate for the loopback addresses. Return its file and its key's file."""
+    lab.run(
+        *(program("openssl"), "req", "-x509", "-nodes", "-days", "2", "-subj", "/CN=hookpm test"),
+        *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"),
+        *("-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost", "-keyout", "key.pem"),
+        *("-out", "certificate.pem"),
+        cwd=folder,
+    )
+    return folder / "certificate.pem", folder / "key.pem"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextlib.contextmanager
+def raw_server(respond):
+    """Call `respond(socket, stopped)` for each connection. `stopped` is set when the test ends."""
+    with _serving(lambda connection, _, server: respond(connection, server.stopped)) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def socks_proxy(user, password):
+    """Run a SOCKS5 proxy that requires a login. Yields its port."""
+    port = free_port()
+    if not (path := shutil.which("microsocks", path=os.defpath)):  # No option makes it exit with 0.
+        missing("microsocks is not installed")
+    command = [path, "-i", "127.0.0.1", "-p", str(port), "-u", user, "-P", password]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            while True:
+                assert process.poll() is None
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.01)
+            yield port
+        finally:
+            process.terminate()
+
+
 _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log error.log;
 events {{}}
@@ -116,15 +161,8 @@ def nginx(lab, folder, token):
     """Serve a folder over TLS to whoever has the token. `log()` gives new `status path` lines."""
     prefix = lab.root / "nginx"
     prefix.mkdir()
-    lab.run(
-        *(program("openssl"), "req", "-x509", "-nodes", "-days", "2", "-subj", "/CN=hookpm test"),
-        *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"),
-        *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem"),
-        *("-out", "certificate.pem"),
-        cwd=prefix,
-    )
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    certificate, _ = self_signed(lab, prefix)
+    port = free_port()
     (prefix / "nginx.conf").write_text(_NGINX.format(port=port, folder=folder, token=token))
     (prefix / "readers").write_text(f"reader:{{PLAIN}}{token}\n")  # This is a browser's login.
     command = [program("nginx"), "-p", prefix, "-c", "nginx.conf", "-e", "error.log"]
@@ -138,7 +176,7 @@ def nginx(lab, folder, token):
                 yield SimpleNamespace(
                     url=f"https://127.0.0.1:{port}",
                     port=port,
-                    certificate=str(prefix / "certificate.pem"),
+                    certificate=str(certificate),
                     log=lambda: log.read().splitlines(),
                 )
         finally:

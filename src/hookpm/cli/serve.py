@@ -1,6 +1,7 @@
 """`hookpm serve`."""
 
 import json
+import logging
 import os
 import re
 import signal
@@ -79,6 +80,7 @@ def serve(
         )
     from hookpm.serve import server, snapshot
     from hookpm.serve.app import Service
+    from hookpm.serve.log import BoundedLog
     from hookpm.serve.pool import TOKEN_VARIABLE, Pool
 
     token, scope = _token(TOKEN_VARIABLE), options.scope(user, policy)
@@ -91,7 +93,8 @@ def serve(
             )
         pool = Pool(served.folder, scope.base, workers)
         masked_events = {step.hook.event for step in served.steps if step.hook.masker}
-        service = Service(pool, token, timeout, output.warn, masked_events)
+        service = Service(pool, token, timeout, masked_events)
+        logging.getLogger().addHandler(BoundedLog(output.warn))
 
         def ready(url: str) -> None:
             for event, steps in groupby(served.steps, key=lambda step: step.hook.event):

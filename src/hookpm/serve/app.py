@@ -2,7 +2,8 @@
 
 import asyncio
 import hmac
-from collections.abc import Callable, Collection
+import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from starlette.applications import Starlette
@@ -18,6 +19,8 @@ from hookpm_runtime.dialects import studio
 from hookpm_runtime.events import DENYING_EVENTS
 from hookpm_runtime.masking import withhold
 
+_log = logging.getLogger(__name__)
+
 MAX_BODY_BYTES = 16 * 2**20
 MAX_BUFFERED_BYTES = 256 * 2**20  # This limits all open requests together.
 # The keys are in lower case. A 404 would skip the hooks, so case and stray slashes are ignored.
@@ -32,7 +35,6 @@ class Service:
     pool: Pool
     token: str
     seconds: float
-    warn: Callable[[str], None]
     masked_events: Collection[str] = ()  # A masker runs on these events.
     buffered: int = 0  # The size of all open requests' bodies.
 
@@ -55,16 +57,17 @@ class Service:
         self._authenticate(request)
         route = request.path_params["route"].strip("/").lower()
         if route not in ROUTES:
-            self.warn("An authenticated request used a route that does not exist.")
+            _log.warning("An authenticated request used a route that does not exist.")
             raise HTTPException(404, "No such event. /openapi.json lists the routes.")
         host, key = ROUTES[route]
         try:
-            answer, failures = await self._run_hooks(request, host, key)
+            with request.state.connection.busy():
+                answer, failures = await self._run_hooks(request, host, key)
         except NoAnswer as error:
-            self.warn(f"/{host}/{key}: {error.summary}.")
+            _log.warning(f"/{host}/{key}: {error.summary}.")
             return _failure_response(host, key, error, self.masked_events)
         for failure in failures:
-            self.warn(f"/{host}/{key}: {failure.strip()}.")
+            _log.warning(f"/{host}/{key}: {failure.strip()}.")
         return Response(answer, media_type="application/json")
 
     def _authenticate(self, request: Request) -> None:
@@ -73,6 +76,7 @@ class Service:
         if not (is_valid and scheme.lower() == "bearer"):
             detail = "Send the header 'Authorization: Bearer <token>'."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        request.state.connection.trust()
 
     async def _run_hooks(self, request: Request, host: str, key: str) -> tuple[bytes, list[str]]:
         body, rejection = bytearray(), None

@@ -34,6 +34,7 @@ class Pool:
     def __init__(self, folder: Path, root: Path, limit: int) -> None:
         self._command = [sys.executable, "-I", "-S", "-Xutf8", "-c", _START, folder, root]
         self._limit = limit
+        self.descriptors = 3 * limit  # Each worker takes two pipes and a process handle.
         self._size = 0
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
 

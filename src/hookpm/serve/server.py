@@ -12,6 +12,7 @@ import uvicorn
 
 from hookpm.errors import Hint, HookpmError
 from hookpm.serve.app import Service
+from hookpm.serve.connections import Server
 from hookpm.serve.pool import NoAnswer
 
 # This exceeds load balancers' idle timeouts. If the server closed first, a request could be lost.
@@ -33,6 +34,7 @@ def run(service: Service, address: Address, ready: Callable[[str], None]) -> Non
         service.app(),
         lifespan="off",
         ws="none",
+        log_config=None,
         log_level="warning",
         access_log=False,
         server_header=False,
@@ -65,7 +67,7 @@ async def _serve(
         raise HookpmError(message, Hint("Fix the package, or run", "disable NAME")) from None
     try:
         ready()
-        await uvicorn.Server(config).serve([listener])
+        await Server(config, listener, service.pool.descriptors).serve([])
     finally:
         await service.pool.stop()
 
