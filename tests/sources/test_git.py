@@ -204,7 +204,7 @@ def test_a_submodule_is_refused_only_inside_the_package(lab, get):
         ({"url": "--upload-pack=x"}, "Invalid git repository URL"),
         ({"url": "ext::true"}, "Invalid git repository URL"),
         ({"url": GIT_URL + "absent"}, "does not appear to be a git repository"),
-        ({"url": GIT_URL + "empty"}, "has no default branch"),
+        ({"url": GIT_URL + "empty"}, "has no branches or tags"),
         ({"offline": True}, "is not in the cache"),
     ],
 )

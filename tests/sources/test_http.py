@@ -35,7 +35,7 @@ def stalled(request):
 
 
 def changed(request):
-    request.answer(200, b"another archive")
+    request.answer(200, b"\x1f\x8b another archive")
 
 
 def login_page(request):

@@ -24,7 +24,7 @@ def error_of(sources, registry):
 
 
 def test_an_old_broken_or_missing_ssh_keygen_is_named(lab, sources, signed, publish):
-    folder = lab.root / "bin"
+    real, folder = program("ssh-keygen"), lab.root / "bin"
     os.environ["PATH"] = str(folder)
     assert "is not on PATH" in error_of(sources, signed).message
 
@@ -32,7 +32,7 @@ def test_an_old_broken_or_missing_ssh_keygen_is_named(lab, sources, signed, publ
     assert error_of(sources, signed).message.endswith(": No user exists for uid 1234.")
 
     # The real program answers an option that it lacks as a version before 8.1 answers -Y.
-    write(folder, {"ssh-keygen": f"#!/bin/sh\nexec {program('ssh-keygen')} -9\n"})
+    write(folder, {"ssh-keygen": f"#!/bin/sh\nexec {real} -9\n"})
     old = error_of(sources, signed)
     assert old.message == f"{folder}/ssh-keygen is too old for a signed index."
     assert "OpenSSH 8.1" in old.hint

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from hookpm.cli import output
 from hookpm.errors import HookpmError, render_hint
+from hookpm.system.urls import hide_credentials
 
 # For each panel of --help: its commands, and the "module:attribute" that implements each. The
 # attribute is a function or a Typer group.
@@ -87,6 +88,13 @@ class Commands(Mapping[str, Any]):
 class Group(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**{**settings, "commands": Commands()})
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:  # A usage error quotes the wrong argument.
+            error.message = hide_credentials(error.message)
+            raise
 
 
 app = typer.Typer(

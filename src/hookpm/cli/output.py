@@ -6,7 +6,6 @@ All text is escaped, so that a package cannot send control sequences to the term
 import dataclasses
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -21,8 +20,8 @@ import typer
 
 from hookpm.model import Problem
 from hookpm.system.text import printable
+from hookpm.system.urls import hide_credentials
 
-_URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
 _MIN_WRAP_WIDTH = 16  # Wrapping a narrower column would be harder to read than not wrapping it.
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -59,7 +58,7 @@ def paragraph(text: str, indent: str = "  ") -> None:
 
 def _write_labelled(label: str, colour: str, text: str) -> None:
     """Print a warning, error or hint. Credentials in URLs are masked."""
-    text = printable(_URL_CREDENTIALS.sub("***@", text))
+    text = printable(hide_credentials(text))
     _write(f"{_styled(f'{label}:', colour, bold=True)} {text}", err=True)
 
 
@@ -168,7 +167,7 @@ def progress(label: str) -> Iterator[Callable[[str], None]]:
         while not done.wait(0.2 if terminal and shown else 0.8):
             if activity != shown:
                 shown = activity
-                line = printable(_URL_CREDENTIALS.sub("***@", shown)) + "..."
+                line = printable(hide_credentials(shown)) + "..."
                 width = shutil.get_terminal_size().columns - 1
                 sys.stderr.write(f"\r\x1b[K{line[:width]}" if terminal else f"{line}\n")
                 sys.stderr.flush()

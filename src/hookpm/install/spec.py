@@ -11,6 +11,7 @@ from hookpm.packages.foreign import layouts
 from hookpm.packages.reader import PROGRAM_HINT
 from hookpm.packages.versions import NAME, RANGE_HINT, parse_range, parse_version
 from hookpm.project import manifest
+from hookpm.system import urls
 from hookpm.system.tables import Table
 
 _FORMS = "Use name, 'name>=1,<2', name@1.2.0, registry/name, git+URL, gh:owner/repo or ./folder."
@@ -68,6 +69,7 @@ def parse(text: str) -> Requirement:
         repository, kind, rev, path = match.groups()
         folder = path.rpartition("/")[0] if kind == "blob" and not _is_hook_file(path) else path
         return _git(f"{repository}.git", unquote(rev), unquote(folder))
+    _refuse_credentials(text)
     if text.startswith(("gh:", "git+", "git@")) or "://" in text:
         address, _, fragment = text.removeprefix("git+").partition("#")
         match = (_GITHUB if text.startswith("gh:") else _GIT).fullmatch(address)
@@ -85,6 +87,18 @@ def parse(text: str) -> Requirement:
     wanted = _range((match["version"] or match["range"] or "*").strip())
     registry = match["registry"].lower() if match["registry"] else None
     return Requirement(match["name"].lower(), wanted, registry=registry)
+
+
+def _refuse_credentials(text: str) -> None:
+    """Check the whole SPEC, because splitting it takes a password's `@` for that of a ref."""
+    address = text.removeprefix("git+")
+    if "://" in address:
+        # A fragment is no secret. If it holds an `@`, its `#` may be part of a password.
+        found = urls.has_credentials(re.sub(r"#(subdirectory=.*|[^@]*)$", "", address))
+    else:
+        found = not text.startswith("gh:") and urls.starts_with_login(address)
+    if found:
+        raise HookpmError("The git URL contains credentials.", manifest.CREDENTIALS_HINT)
 
 
 def _is_hook_file(path: str) -> bool:

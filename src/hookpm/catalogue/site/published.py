@@ -111,7 +111,7 @@ class _Site:
         for path in paths:
             file = layout.package_path(PurePosixPath(path).stem)
             version_lists.append(
-                self._index_of(path).files.read(file, layout.MAX_FILE_BYTES) or b""
+                self._index_of(path).files.download(file, layout.MAX_FILE_BYTES) or b""
             )
         return pages.stamp(self._common, *version_lists)
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from hookpm.errors import HookpmError
 from hookpm.sources import locations, network
+from hookpm.sources.git import project_settings
 from hookpm.system import git
 
 _CONFIG = """\
@@ -72,6 +73,8 @@ class Remote:
     def __init__(self, url: str, base: Path) -> None:
         self.url = url  # Messages show the URL as the user wrote it.
         self.address = url if locations.is_remote(url) else str(locations.resolve(base, url))
+        self._base = base
+        self._settings: dict[str, str] | None = None
         self._folder: Path | None = None
         self._fetched = 0
         self._file_requests = 0
@@ -89,6 +92,12 @@ class Remote:
     def refs(self) -> dict[str, str]:
         """Return the commit of HEAD and of each branch and tag, by full ref name."""
         listed = self._run("ls-remote", "hookpm", "HEAD", "refs/heads/*", "refs/tags/*")
+        # Git takes an empty answer or a one-line page for the list of an empty repository.
+        if not listed:
+            raise HookpmError(
+                f"{self.url} has no branches or tags.",
+                "Push a commit, or check the URL. The server may have sent a login or error page.",
+            )
         pairs = (line.partition("\t") for line in listed.split("\n") if line)
         # Git lists an annotated tag's commit after the tag, as `name^{}`, so the commit wins.
         return {ref.removesuffix("^{}"): commit for commit, _, ref in pairs}
@@ -144,6 +153,9 @@ class Remote:
         # messages in English.
         environment = {"GIT_TERMINAL_PROMPT": "0", **os.environ, "LANGUAGE": "en"}
         environment["GIT_NO_LAZY_FETCH"] = "1"
+        if self._settings is None:
+            self._settings = project_settings.environment(self._base, self._repository())
+        environment |= self._settings
         arguments = [f"--git-dir={self._repository()}", *args]
         try:
             return git.start(arguments, environment=environment, capture_stderr=capture_stderr)
@@ -190,7 +202,7 @@ class Remote:
         errors = [line for line in lines if not line.lower().startswith("warning")]
         # Drop git's prefix, and any credentials that the user's configuration put in the URL.
         first_error = errors[0] if errors else "git failed"
-        cause = re.sub(r"^(fatal|error): |(?<=://)[^/\s]*@", "", first_error)
+        cause = re.sub(r"^(fatal|error): |((?<=://)|(?<=host: ))\S*@", "", first_error)
         message = f"Cannot fetch {self.url}: {cause[:300].rstrip('. ')}."
         if _AUTHENTICATION_FAILED.search(stderr):
             hint = (

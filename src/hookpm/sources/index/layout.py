@@ -78,6 +78,12 @@ def archive_path(name: str, version: str) -> str:
     return f"archives/{shard(name)}/{name}-{version}.tar.gz"
 
 
+def invalid_file(file: str) -> HookpmError:
+    """Return the error for a file that is empty, or is something else than its name says."""
+    hint = "Check the registry's location. The server may have sent a login or error page."
+    return HookpmError(f"{file} is not a valid hookpm index file.", hint)
+
+
 def read_object(data: bytes, file: str) -> Table:
     """Parse one JSON object of an index, and refuse a newer format."""
     try:
@@ -85,8 +91,7 @@ def read_object(data: bytes, file: str) -> Table:
     except (ValueError, RecursionError):
         values = None
     if not isinstance(values, dict):
-        hint = "Check the registry's location. The server may have sent a login or error page."
-        raise HookpmError(f"{file} is not a valid hookpm index file.", hint)
+        raise invalid_file(file)
     table = Table(values, file)
     if table.get("format", int, FORMAT) > FORMAT:
         raise HookpmError(f"{file} uses a newer index format.", "Upgrade hookpm.")

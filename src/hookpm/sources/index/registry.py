@@ -16,6 +16,8 @@ from hookpm.system import urls
 if TYPE_CHECKING:
     from hookpm.sources.index.signing import Root
 
+_GZIP_MAGIC = b"\x1f\x8b"
+
 
 def _is_large_and_recent(catalogue: bytes, age: float) -> bool:
     """Return whether to reuse a cached catalogue. Revalidating a large one slows down search."""
@@ -63,15 +65,19 @@ class Index:
         if self._signed:
             self._signed.check_expiry()
         elif not self._checked:
-            data = self.files.read(layout.CONFIG, layout.MAX_FILE_BYTES)
-            if data is None:
-                location, hint = self.files.location, "Check the registry's location."
-                if urls.is_web(location):
-                    hint += " If the registry is private, also check your token."
-                message = f"{location} is not a hookpm index: it has no {layout.CONFIG}."
-                raise HookpmError(message, hint)
-            layout.read_object(data, self._location_of(layout.CONFIG))
+            self.files.load(layout.CONFIG, self._parse_config)
             self._checked = True
+
+    def _parse_config(self, data: bytes | None) -> None:
+        if data is None:
+            location, hint = self.files.location, "Check the registry's location."
+            if urls.is_web(location):
+                hint += " If the registry is private, also check your token."
+            message = f"{location} is not a hookpm index: it has no {layout.CONFIG}."
+            raise HookpmError(message, hint)
+        file = self._location_of(layout.CONFIG)
+        if "format" not in layout.read_object(data, file).values:
+            raise layout.invalid_file(file)
 
     def signed_root(self) -> "Root | None":
         """Return the root that the pinned key has signed, or None if no key is pinned."""
@@ -81,13 +87,19 @@ class Index:
         """Return a package's versions, newest first, or none if the index lacks it."""
         if name not in self._entries and NAME.fullmatch(name):
             path = layout.package_path(name)
+
+            def parse(data: bytes | None) -> list[layout.Entry]:
+                if data is None:
+                    self.check()
+                    return []
+                if not data.strip():
+                    raise layout.invalid_file(self._location_of(path))
+                return layout.read_entries(data, self._location_of(path))
+
             if self._signed:
-                data = self._signed.package(name)
+                self._entries[name] = parse(self._signed.package(name))
             else:
-                data = self.files.read(path, layout.MAX_FILE_BYTES)
-            if data is None:
-                self.check()
-            self._entries[name] = layout.read_entries(data or b"", self._location_of(path))
+                self._entries[name] = self.files.load(path, parse)
         return self._entries.get(name, [])
 
     def releases(self, name: str) -> list[Release]:
@@ -96,12 +108,12 @@ class Index:
         return [entry.release(name, self.source) for entry in self.entries(name)]
 
     def catalogue(self) -> list[Listing]:
-        data: bytes | None
         if self._signed:
             self._signed.check_expiry()
-            data = self._signed.catalogue()
-        else:
-            data = self.files.read(layout.CATALOGUE, layout.MAX_FILE_BYTES, _is_large_and_recent)
+            return self._parse_catalogue(self._signed.catalogue())
+        return self.files.load(layout.CATALOGUE, self._parse_catalogue, _is_large_and_recent)
+
+    def _parse_catalogue(self, data: bytes | None) -> list[Listing]:
         if data is None:
             self.check()
             return []
@@ -129,6 +141,8 @@ class Index:
                 Hint("Ask the publisher to restore the archive, or run", f"update {name}"),
             )
         if layout.sha256(data) != entry.archive:
+            if not data.startswith(_GZIP_MAGIC):
+                raise layout.invalid_file(self._location_of(path))
             raise HookpmError(
                 f"Checksum mismatch: {self._location_of(path)} does not match the index's SHA-256.",
                 "The archive was modified or truncated. Try again, then tell the publisher.",

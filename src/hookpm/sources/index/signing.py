@@ -73,7 +73,7 @@ class SignedIndex:
     def root(self) -> Root:
         with self._lock:
             if self._root is None:
-                self._root = self._read_root()
+                self._root = self.files.load(ROOT, self._accept_root)
             return self._root
 
     def check_expiry(self) -> None:
@@ -100,15 +100,15 @@ class SignedIndex:
         return self._read_verified(_blob_path(sha256), sha256)
 
     def _read_verified(self, path: str, sha256: str) -> bytes:
-        data = self.files.read(
-            path, layout.MAX_FILE_BYTES, lambda copy, _: layout.sha256(copy) == sha256
-        )
-        if data is None or layout.sha256(data) != sha256:
-            message = f"{self.files.location}/{path} does not match the index's signature."
-            raise HookpmError(message, _TAMPERED)
-        return data
+        def verified(data: bytes | None) -> bytes:
+            if data is None or layout.sha256(data) != sha256:
+                message = f"{self.files.location}/{path} does not match the index's signature."
+                raise HookpmError(message, _TAMPERED)
+            return data
 
-    def _read_root(self) -> Root:
+        return self.files.load(path, verified, lambda copy, _: layout.sha256(copy) == sha256)
+
+    def _accept_root(self, data: bytes | None) -> Root:
         import platformdirs
 
         location = self.files.location
@@ -117,12 +117,12 @@ class SignedIndex:
         state = platformdirs.user_state_path("hookpm", appauthor=False)
         seen_folder = state / "signed" / cache.key(f"{location} {self.key}")
         seen = [int(path.name) for path in seen_folder.glob("*") if path.name.isdecimal()]
-        data = self.files.read(ROOT, layout.MAX_FILE_BYTES)
         if data is None:
             hint = "Check its location, or ask its publisher to use `hookpm publish --sign`."
             raise HookpmError(f"{location} is not signed, but hookpm.toml pins a key for it.", hint)
-        self.verify(data)
+        # Parsing comes first, so that a login page is not reported as a changed key.
         root = _parse_root(data, f"{location}/{ROOT}")
+        self.verify(data)
         if root.sequence < max(seen, default=0):
             raise HookpmError(
                 f"The signed index at {location} is older than the one that hookpm last saw.",
