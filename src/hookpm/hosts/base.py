@@ -6,16 +6,25 @@ them too. The defaults here are what most hosts do.
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hookpm.hosts import matchers
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.hook_file import Entry, Fault, Syntax
-from hookpm.hosts.launcher import Entries
+from hookpm.hosts.launcher import FORWARDS, Call, Entries
 from hookpm.hosts.values import HookResult, Launch, LoadedFile, Registration, Reply, Skip
 from hookpm.model import Hook, Problem, Scope, Step
 from hookpm_runtime import Answer
 from hookpm_runtime.dialects.base import Dialect, Verdict, json_object
+from hookpm_runtime.events import DENYING_EVENTS
+
+# A user's entries for trusted checkouts exist in every session, so they are only for these events.
+# On others, the mere presence of a hook costs too much, or changes what the host does.
+FORWARDED_EVENTS = (
+    *("sessionStart", "sessionEnd", "userPromptSubmitted", "preCompact", "agentStop"),
+    *("preToolUse", "permissionRequest", "postToolUse", "postToolUseFailure"),
+    *("subagentStart", "subagentStop"),
+)
 
 
 class Host:
@@ -48,6 +57,19 @@ class Host:
     def is_edited(self, current: bytes) -> bool:
         """Return whether `render` would discard something that a person wrote."""
         raise NotImplementedError
+
+    def forwarding_calls(self) -> list[Call]:
+        """Return the user's entries that run a trusted checkout's hooks where the host does not."""
+        missed: Literal["subfolder", "submodule"] = (
+            "submodule" if self.loads_from_subfolder else "subfolder"
+        )
+        events = filter(self.dialect.supports, FORWARDED_EVENTS if self.can_forward else ())
+        keys = dict.fromkeys(self.dialect.events[event] for event in events)
+        named = {key: self.dialect.event_name(key) for key in keys}
+        return [
+            Call(self.dialect, key, event, event in DENYING_EVENTS, [FORWARDS], missed)
+            for key, event in named.items()
+        ]
 
     def switch_file(self, scope: Scope) -> Path | None:
         """Return the other file, if any, whose setting keeps users from turning the hooks off."""
@@ -96,6 +118,8 @@ class Host:
     # Loading hooks
 
     has_cloud_agent = False
+    loads_from_subfolder = True  # The host finds the project's file when started below the root.
+    can_forward = True  # A user's entry can run the hooks of a checkout that the host has missed.
 
     def user_folder(self, env: Environment) -> Path:
         return env.cwd / self.dialect.user_folder(str(env.home), env.variables)

@@ -6,7 +6,6 @@ for one exact entry in one position, so hookpm's entries do not depend on the in
 
 import hashlib
 import json
-import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +19,6 @@ from hookpm.hosts.launcher import Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import LoadedFile, Skip
 from hookpm.model import Hook, Problem, Scope, Step
-from hookpm.system import git
 from hookpm_runtime.dialects import codex
 
 CONFIG = "config.toml"
@@ -31,6 +29,7 @@ SHORT_EVENTS = ("SessionEnd", "Interrupt")
 MAX_SHORT_TIMEOUT = 3
 # Codex skips an entry of one of these types. For an unknown type, it skips the whole file.
 UNSUPPORTED_TYPES = ("prompt", "agent")
+_WORKTREE_REASON = "In a linked worktree, Codex reads the main checkout's hook file instead."
 
 
 class Codex(SettingsHost):
@@ -41,6 +40,7 @@ class Codex(SettingsHost):
     entry_types = {"command": "command", "mcp_tool": "tool"}
     fail_closed_keys = {"onFailure": "block"}
     default_timeout = DEFAULT_TIMEOUT
+    max_timeouts = dict.fromkeys(SHORT_EVENTS, MAX_SHORT_TIMEOUT)
 
     def strict_events(self) -> Sequence[str]:
         return [*self.dialect.events.values(), *self.other_events]
@@ -92,10 +92,13 @@ class Codex(SettingsHost):
         return super().shortfall(hook)
 
     def activation_hint(self, scope: Scope) -> str:
-        trust = " trust the folder," if scope.kind == "repository" else ""
         if scope.kind == "policy":
             return super().activation_hint(scope)
-        return f"Restart Codex,{trust} and approve the new hooks with /hooks."
+        trust = " trust the folder," if scope.kind == "repository" else ""
+        hint = f"Restart Codex,{trust} and approve the new hooks with /hooks."
+        if scope.kind == "repository" and (main := _main_checkout(scope.base)):
+            return f"{_WORKTREE_REASON} {_worktree_remedy(main)} {hint}"
+        return hint
 
     def side_effect(self, old: bytes, new: bytes) -> str | None:
         from hookpm.hosts.settings_edit import other_entries
@@ -109,9 +112,15 @@ class Codex(SettingsHost):
 
     def sources(self, env: Environment) -> Iterator[LoadedFile]:
         yield from self._load_toml(env, REQUIREMENTS, "policy")
+        main = _main_checkout(env.root)
         for folder, scope in self._settings_folders(env):
-            yield from self.load(env, folder / self.dialect.hook_file, scope)
-            yield from self._load_toml(env, folder / CONFIG, scope)
+            if not main or scope != "repository":
+                yield from self._load_folder(env, folder, scope)
+            elif folder.is_dir():
+                yield from self._load_folder(env, main / folder.relative_to(env.root), scope)
+                for source in self._load_folder(env, folder, scope):
+                    source.skipped = Skip("worktree", _WORKTREE_REASON, _worktree_remedy(main))
+                    yield source
 
     def scope_skip(self, env: Environment, scope: str) -> Skip | None:
         only_policy = loading.read_toml(env, REQUIREMENTS).get("allow_managed_hooks_only")
@@ -205,6 +214,10 @@ class Codex(SettingsHost):
             if folder.is_relative_to(env.root) and folder != self.user_folder(env).parent:
                 yield folder / self.dialect.settings_folder, "repository"
 
+    def _load_folder(self, env: Environment, folder: Path, scope: str) -> Iterator[LoadedFile]:
+        yield from self.load(env, folder / self.dialect.hook_file, scope)
+        yield from self._load_toml(env, folder / CONFIG, scope)
+
     def _load_toml(self, env: Environment, path: Path, scope: str) -> Iterator[LoadedFile]:
         table = loading.read_toml(env, path).get("hooks")
         if not isinstance(table, dict):
@@ -218,12 +231,19 @@ def _snake_case(key: str) -> str:
     return re.sub(r"(?<=.)(?=[A-Z])", "_", key).lower()
 
 
+def _main_checkout(root: Path) -> Path | None:
+    from hookpm_runtime import worktrees
+
+    return Path(main) if (main := worktrees.main_checkout(str(root))) else None
+
+
+def _worktree_remedy(main: Path) -> str:
+    return f"Merge .codex/hooks.json into the branch at {main}, or copy it there."
+
+
 def _is_trusted(config: Mapping[str, Any], env: Environment) -> bool:
-    folders = [env.root]
-    git_folder = Path(os.path.normpath(git.git_folder(env.root)))
-    if git_folder.match(".git/worktrees/*"):  # A linked worktree shares its main checkout's trust.
-        folders.append(git_folder.parents[2])
-    for folder in folders:
+    # A linked worktree shares its main checkout's trust.
+    for folder in filter(None, (env.root, _main_checkout(env.root))):
         if level := loading.nested_value(config, "projects", str(folder), "trust_level"):
             return bool(level == "trusted")
     return False

@@ -39,6 +39,7 @@ class Cursor(SettingsHost):
     uses_groups = False
     file_version = 1
     has_cloud_agent = True
+    can_forward = False  # Its entries have no shell with which to look for the checkout.
     folder_variables = ("CURSOR_PROJECT_DIR", "CLAUDE_PROJECT_DIR")
     starts_in_root = True
 

@@ -20,12 +20,13 @@ from hookpm_runtime import Answer, checksums
 from hookpm_runtime.dialects import get
 from hookpm_runtime.dialects.base import Dialect
 from hookpm_runtime.events import DENYING_EVENTS
-from hookpm_runtime.launcher import GUARD, NOT_FOR
-from hookpm_runtime.launcher import POLICY_ENV as POLICY_ENV
+from hookpm_runtime.launcher import GUARD, NOT_FOR, POLICY_ENV
 
 Shell = Literal["sh", "powershell"]
 
 RUNTIME_MARGIN = 2  # The extra seconds in which the runtime can still deny for a slow guard.
+FORWARDS = "--trusted"  # This option marks a user's entry that runs a trusted checkout's hooks.
+FORWARD_TIMEOUT = 600  # Such an entry cannot know its steps, whose own timeouts still apply.
 
 _PLAIN = re.compile(r"[\w.:/= -]+", re.ASCII)  # Both shells take these literally in double quotes.
 _INCLUDE = re.compile(r"@([\w-]+\.\w+)@")
@@ -40,6 +41,7 @@ class RuntimeCall(NamedTuple):
     host: str
     step_ids: list[str]  # Empty if the entry runs every step of its event.
     not_for: list[str]  # The hosts that read the entry too, but have entries of their own.
+    forwards: bool
 
 
 def parse_runtime_call(command: str) -> RuntimeCall | None:
@@ -50,7 +52,8 @@ def parse_runtime_call(command: str) -> RuntimeCall | None:
         return None
     words = match[2].split()
     not_for = [word.removeprefix(NOT_FOR) for word in words if word.startswith(NOT_FOR)]
-    return RuntimeCall(match[1], [word for word in words if word[0] != "-"], not_for)
+    step_ids = [word for word in words if word[0] != "-"]
+    return RuntimeCall(match[1], step_ids, not_for, FORWARDS in words)
 
 
 class Call(NamedTuple):
@@ -61,6 +64,8 @@ class Call(NamedTuple):
     event: str
     fails_closed: bool
     rest: Sequence[str] = ()  # The ids of its steps, or the command that it runs.
+    # For an entry that runs a trusted checkout's hooks, where the host misses that checkout's file.
+    forwards_from: Literal["", "subfolder", "submodule"] = ""
 
 
 def has_guard(steps: Sequence[Step]) -> bool:
@@ -87,6 +92,7 @@ class Entries:
     steps: Sequence[Step] = ()
     runtime: Tree = field(default_factory=dict)
     hosts: Sequence[str] = ()
+    forwarding_calls: Sequence[Call] = ()  # One host's entries for the user's trusted checkouts.
 
     @cached_property
     def launcher(self) -> bytes:
@@ -114,10 +120,16 @@ class Entries:
 
     def command(self, shell: Shell, call: Call, enter: str = "") -> str:
         """Return an entry's command. `enter` is the template that goes to the project's root."""
-        kind = self.scope.kind
+        kind, vendor, find_checkout = self.scope.kind, self._vendor(shell, call), ""
+        if call.forwards_from:
+            missed = self._fill(shell, f"missed-{call.forwards_from}")
+            find_checkout = self._fill(
+                shell, "enter-trusted", HOST=call.dialect.host, MISSED=missed, VENDOR=vendor
+            )
+            kind, vendor = "repository", _quote(shell, ".github/hookpm")
         first = [
             kind,
-            self._vendor(shell, call),
+            vendor,
             call.dialect.host,
             call.key,
             self._on_failure(call),
@@ -130,6 +142,7 @@ class Entries:
         return "".join(
             [
                 self._fill(shell, setup, VARIABLE=call.dialect.project_variable) if setup else "",
+                find_checkout,
                 self._fill(
                     shell,
                     "start",

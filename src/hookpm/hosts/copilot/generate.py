@@ -12,6 +12,7 @@ from hookpm.hosts.step_format import describe
 from hookpm.model import Hook, Step
 from hookpm_runtime.dialects import copilot, copilot_pascal
 from hookpm_runtime.events import EVENTS
+from hookpm_runtime.launcher import POLICY_ENV
 
 
 class Group(NamedTuple):
@@ -30,9 +31,12 @@ def render(entries: Entries, current: bytes | None) -> bytes | None:
         if matcher := _matcher(group):
             entry["matcher"] = matcher
         if entries.scope.kind == "policy" and entry["type"] == "command":
-            entry["env"] = {**entry.get("env", {}), **launcher.POLICY_ENV}
+            entry["env"] = {**entry.get("env", {}), **POLICY_ENV}
         label = checksums.label_for(step.id for step in group.steps)
         hooks.setdefault(group.key, []).append(checksums.add(entry, label))
+    for call in entries.forwarding_calls:
+        entry = _entry(call, entries, launcher.FORWARD_TIMEOUT)
+        hooks.setdefault(call.key, []).append(checksums.add(entry, checksums.label_for(())))
     if not hooks:
         return None
     wanted, text = {"version": 1, "hooks": hooks}, (current or b"").decode(errors="replace")
@@ -116,7 +120,9 @@ def _native_entry(group: Group, entries: Entries) -> dict[str, Any]:
 
         def command(shell: Shell, text: str | None) -> str:
             # An entry with no command for the platform fails, and before a tool that is a deny.
-            return entries.command(shell, _call(group, [*arguments, text])) if text else "exit 0"
+            if not text:
+                return "exit 0"
+            return entries.command(shell, _call(group, [*arguments, text]), entries.copilot_enter)
 
         entry = {
             "type": "command",
@@ -132,13 +138,18 @@ def _runtime_entry(group: Group, entries: Entries) -> dict[str, Any]:
     words = [step.id for step in group.steps]
     if not all(step.hook.stage == "guard" and not step.report_only for step in group.steps):
         words += launcher.guard_options(group.steps)
-    call = _call(group, words)
+    seconds = sum(step.hook.timeout for step in group.steps) + launcher.RUNTIME_MARGIN
+    return _entry(_call(group, words), entries, seconds)
+
+
+def _entry(call: Call, entries: Entries, seconds: float) -> dict[str, Any]:
+    """Return an entry that starts the runtime."""
     return {
         "type": "command",
-        "bash": entries.command("sh", call),
-        "powershell": entries.command("powershell", call),
+        "bash": entries.command("sh", call, entries.copilot_enter),
+        "powershell": entries.command("powershell", call, entries.copilot_enter),
         "cwd": ".",
-        "timeoutSec": sum(step.hook.timeout for step in group.steps) + launcher.RUNTIME_MARGIN,
+        "timeoutSec": seconds,
     }
 
 
