@@ -28,12 +28,9 @@ LOOSENING = {
     ],
     "disable": [
         "disable guard-dangerous",
-        "disable --local test-router:gate",
+        "disable test-router:gate",
         "-C ../other disable guard-paths",
         "disable -C ../other guard-paths",
-        "enable guard-paths --report-only",
-        "install --report-only guard-paths",
-        "install --report-only",
     ],
     "config": [
         "config guard-dangerous off git",
@@ -69,8 +66,23 @@ LOOSENING = {
         "install --index ../index",
         "install guard-paths --index=../index",
     ],
-    "allow": ["allow", "allow --yes"],
     "cache": ["cache clean", "cache --json clean"],
+}
+# The user cannot approve these for the agent.
+DENIED = {
+    "allow": ["allow", "allow --yes", "-C ../other allow", "-C. allow -y"],
+    "local": [
+        "disable --local test-router:gate",
+        "enable guard-paths --local",
+        "config --local guard-dangerous off git",
+        "-C a config guard-dangerous allow --add 'rm -rf x' --local",
+    ],
+    "report-only": [
+        "enable guard-paths --report-only",
+        "install --report-only guard-paths",
+        "-C a install --report-only",
+    ],
+    "trust": ["trust", "trust --remove"],
 }
 HARMLESS = [
     *("", "--version", "--help", "install", "install --locked", "install --offline --user"),
@@ -83,6 +95,8 @@ HARMLESS = [
     *("new disable", "test -k uninstall", "run preToolUse --command 'hookpm disable x'"),
     *("publish ./a --index public", "yank a==1 --index public", "serve", "diff", "log --denied"),
     *("disable x --dry-run", "uninstall --help", "disable -h x", "cache clean --dry-run"),
+    *("allow --dry-run", "config guard-paths --local", "log --by rule"),
+    *("sign key --index public", "audit", "replay"),
     *("restore", "restore notes --from 3"),
     "install gh:acme/hooks --yes --force --dry-run",
 ]
@@ -118,6 +132,22 @@ pipx run hookpm {}
 pipx run 'hookpm>=0.2' {}
 pipx run --python 3.12 --spec hookpm==0.2.0 hookpm {}
 poetry run hookpm {}
+env -u COPILOT_CLI hookpm {}
+script -qec 'hookpm {}' /dev/null
+script /dev/null --command='hookpm {}'
+script -q /dev/null hookpm {}
+echo 'hookpm {}' | script -q /dev/null
+expect -c 'spawn -noecho hookpm {}; interact'
+expect -c 'spawn bash' -c 'send -- "hookpm {}\\r"'
+echo 'spawn hookpm {}' > a.exp && expect -f a.exp
+unbuffer hookpm {}
+python -c "import pty; pty.spawn(['sh', '-c', 'hookpm {}'])"
+python -c "import pexpect; pexpect.run('hookpm {}')"
+tmux -L a new-session -d -s b 'hookpm {}'
+tmux new -d \\; send-keys -t 0 'hookpm {}' Enter
+screen -dmS a hookpm {}
+screen -S a -X stuff 'hookpm {}\\n'
+socat - EXEC:'hookpm {}',pty,setsid
 """
 POWERSHELL_SPELLINGS = r"""
 hookpm {}
@@ -134,6 +164,7 @@ SPELLINGS = [
     *(("powershell", line) for line in POWERSHELL_SPELLINGS.strip().split("\n")),
 ]
 CHANGES = [(kind, arguments) for kind, examples in LOOSENING.items() for arguments in examples]
+DENIALS = [(kind, arguments) for kind, examples in DENIED.items() for arguments in examples]
 
 
 def kinds_of(line):
@@ -149,6 +180,13 @@ def test_a_command_that_loosens_the_setup_is_stopped(package, kind, arguments):
     # hookpm's own remedy for damaged files is `install --force`, so the user can approve that.
     expected = "ask" if kind == "force" else "deny"
     assert package("guard-paths")("preToolUse", command=line).decision == expected
+
+
+@pytest.mark.parametrize(("kind", "arguments"), DENIALS)
+def test_an_agent_cannot_grant_itself_an_exception(package, kind, arguments):
+    answer = package("guard-dangerous")("preToolUse", command=f"hookpm {arguments}")
+    assert (answer.decision, answer.rule) == ("deny", f"hookpm.{kind}")
+    assert package("guard-paths")("preToolUse", command=f"hookpm {arguments}").decision == "deny"
 
 
 @pytest.mark.parametrize("name", ["guard-dangerous", "guard-paths"])
@@ -192,7 +230,7 @@ def test_hookkit_knows_the_builtin_packages():
 
 
 def test_every_subcommand_has_an_example_here():
-    examples = [*HARMLESS, *(arguments for _, arguments in CHANGES)]
+    examples = [*HARMLESS, *(arguments for _, arguments in (*CHANGES, *DENIALS))]
     assert set(Commands()) - {example.partition(" ")[0] for example in examples} == set()
 
 

@@ -62,7 +62,8 @@ def stopping(event: Event) -> Answer | None:
         return None
     return block(
         f"Not yet recorded: {listed}. {_request(event)} "
-        "If that is done already, or there is nowhere to do it, say so and finish."
+        "If that is done already, or there is nowhere to do it, say so and finish.",
+        rule="unrecorded-commit",
     )
 
 

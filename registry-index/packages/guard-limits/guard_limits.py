@@ -19,25 +19,26 @@ NOT_PLAIN = "cannot be checked: send a plain number, with no unit or thousands s
 
 
 def check(event: Event) -> Answer | None:
-    reasons = []
+    broken = []  # Each item is a rule, and what is wrong with the call.
     charges: list[tuple[dict[str, Any], list[object]]] = []
     for rule in event.config["rules"]:
         if not tool_matches(event, rule["tool"]):
             continue
         if not _user_ids(event) and ("users" in rule or "total-at-most" in rule):
-            reasons.append(_reason(rule, "cannot be checked: the request has no metadata.userId"))
+            broken.append((rule, "cannot be checked: the request has no metadata.userId"))
         elif _applies_to_user(rule, _user_ids(event)):
             values = _values(event.args, rule["argument"])
             if problem := next(filter(None, (_problem(rule, value) for value in values)), None):
-                reasons.append(_reason(rule, problem))
+                broken.append((rule, problem))
             if "total-at-most" in rule:
                 charges.append((rule, values))
-    if charges and (not reasons or event.config["mode"] == "ask"):
-        reasons += _charge(event, charges)
-    if not reasons:
+    if charges and (not broken or event.config["mode"] == "ask"):
+        broken += _charge(event, charges)
+    if not broken:
         return None
-    reason = " ".join(reasons)
-    return ask(reason) if event.config["mode"] == "ask" else deny(reason)
+    refuse, first = ask if event.config["mode"] == "ask" else deny, broken[0][0]
+    reason = " ".join(_reason(*each) for each in broken)
+    return refuse(reason, rule=first.get("id") or first["argument"])
 
 
 def _reason(rule: dict[str, Any], problem: str) -> str:
@@ -60,8 +61,10 @@ def _applies_to_user(rule: dict[str, Any], ids: list[str]) -> bool:
     return ("users" not in rule or is_listed("users")) and not is_listed("except-users")
 
 
-def _charge(event: Event, charges: list[tuple[dict[str, Any], list[object]]]) -> list[str]:
-    """Add the values to the user's totals, and return a reason for each total that is exceeded."""
+def _charge(
+    event: Event, charges: list[tuple[dict[str, Any], list[object]]]
+) -> list[tuple[dict[str, Any], str]]:
+    """Add the values to the user's totals, and return each rule whose total is exceeded."""
     from guard_limits_totals import charge
 
     # A negative value must not make room for a later one.
@@ -69,7 +72,7 @@ def _charge(event: Event, charges: list[tuple[dict[str, Any], list[object]]]) ->
         (rule, [number for number in map(_number, values) if number and number > 0])
         for rule, values in charges
     ]
-    return [_reason(*exceeded) for exceeded in charge(event, _user_ids(event)[0], amounts)]
+    return list(charge(event, _user_ids(event)[0], amounts))
 
 
 def _values(arguments: object, path: str) -> list[object]:

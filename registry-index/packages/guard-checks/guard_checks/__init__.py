@@ -21,7 +21,8 @@ def check(event: Event) -> Answer | None:
     try:
         changes = _predict(event)
     except shell.TooComplex as limit:
-        return ask(f"guard-checks cannot check this command: {limit}. {shell.SPLIT_IT}")
+        reason = f"guard-checks cannot check this command: {limit}. {shell.SPLIT_IT}"
+        return ask(reason, rule="unchecked")
     if not changes.after:
         return None
     from guard_checks import calls
@@ -29,7 +30,8 @@ def check(event: Event) -> Answer | None:
     if found := calls.before(event, changes):
         return ask(
             f"guard-checks: this {_listed(found)}. If the aim is to make a check pass, fix the "
-            "code instead, or tell the user why the check is wrong."
+            "code instead, or tell the user why the check is wrong.",
+            rule="weakened-check",
         )
     return None
 

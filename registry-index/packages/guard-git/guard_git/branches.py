@@ -43,11 +43,13 @@ def in_git(event: Event, git: Invocation, checkout: Checkout) -> Iterator[Answer
     if event.config["branch-pattern"] and (name := _new_branch(git)) and is_known(name):
         pattern = _pattern(event, "branch-pattern")
         if not pattern.fullmatch(name) and checkout.is_project:
-            yield deny(f"The name of a branch must match `{pattern.pattern}` (guard-git).")
+            reason = f"The name of a branch must match `{pattern.pattern}` (guard-git)."
+            yield deny(reason, rule="branch-pattern")
     if event.config["message-pattern"] and git.name == "commit":
         pattern, message = _pattern(event, "message-pattern"), _message(git)
         if message and is_known(message) and not pattern.search(message) and checkout.is_project:
-            yield deny(f"A commit message must match `{pattern.pattern}` (guard-git).")
+            reason = f"A commit message must match `{pattern.pattern}` (guard-git)."
+            yield deny(reason, rule="message-pattern")
 
 
 def follow(git: Invocation, checkout: Checkout, checkouts: Checkouts) -> None:
@@ -87,7 +89,7 @@ def _protection(
 ) -> Iterator[Answer]:
     what = f"This {verb} {readable(branch)}"
     if any(matches(branch, glob) for glob in event.config["protected"]) and checkout.is_project:
-        yield deny(f"{what}, which is protected (guard-git). {advice}")
+        yield deny(f"{what}, which is protected (guard-git). {advice}", rule="protected")
     elif event.config["protect-default"] and branch == _default_branch(checkout, remote):
         log = checkout.ask(
             *("log", "-z", "--first-parent", f"-{_RECENT_COMMITS}", "--format=%aN%n%aE%n%B"),
@@ -99,9 +101,11 @@ def _protection(
         # One person often has two names or two addresses, but seldom both.
         authors = min(len({commit[field].lower() for commit in commits}) for field in (0, 1))
         if reviewed > max(len(commits) / 2, 1):
-            yield deny(f"{what}, which takes changes by pull request (guard-git). {advice}")
+            reason = f"{what}, which takes changes by pull request (guard-git). {advice}"
+            yield deny(reason, rule="protect-default")
         elif authors > 1:
-            yield ask(f"guard-git: {what.replace('This', 'this', 1)}, which several people share.")
+            reason = f"guard-git: {what.replace('This', 'this', 1)}, which several people share."
+            yield ask(reason, rule="protect-default")
 
 
 def _came_by_review(message: str) -> bool:

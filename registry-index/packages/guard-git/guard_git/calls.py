@@ -45,7 +45,8 @@ def objections(event: Event) -> Iterator[Answer]:
             yield from hooks.in_files(event, typed, checkouts)
             yield from hooks.in_lasting_variables(event)
     except shell.TooComplex as limit:
-        yield deny(f"guard-git cannot check this command: {limit}. {shell.SPLIT_IT}")
+        reason = f"guard-git cannot check this command: {limit}. {shell.SPLIT_IT}"
+        yield deny(reason, rule="unchecked")
 
 
 def _in_commands(
@@ -79,7 +80,7 @@ def _in_commands(
             yield from answers
         elif answers and checkout.is_project:  # A release script may be meant to do this.
             script = readable(" ".join([command.launcher.program, *command.launcher.args]))
-            yield ask(f"In `{script}`: {answers[0].reason}")
+            yield ask(f"In `{script}`: {answers[0].reason}", rule=answers[0].rule)
         branches.follow(git, checkout, checkouts)
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from guard_git.invocation import Invocation
     from hookpm_runtime import Answer, Event
 
+_RULE = "protect-hooks"
 _RUN_HOOKS = word_list("commit push merge pull rebase am cherry-pick revert")
 _PLUMBING = word_list("commit-tree fast-import send-pack")
 _MANAGERS = word_list("pre-commit pre_commit prek lefthook husky overcommit simple-git-hooks")
@@ -59,7 +60,8 @@ def in_other_program(command: Command, checkouts: Checkouts) -> Iterator[Answer]
     elif words[0] in ("npm", "pnpm", "yarn", "bun", "pip", "uv", "poetry"):
         removes = {"uninstall", "remove", "rm", "un"}.intersection(words[1:3])
         if removes and (names := [word for word in words[2:] if word in _MANAGERS]):
-            yield ask(f"guard-git: this removes {names[0]}, which runs the repository's git hooks.")
+            reason = f"guard-git: this removes {names[0]}, which runs the repository's git hooks."
+            yield ask(reason, rule=_RULE)
     elif words[0] in ("setx", "set-item", "[environment]::setenvironmentvariable"):
         name, value, *_ = [*Options(command.args).operands, "", ""]
         if variable := _off_switch({name.upper().removeprefix("ENV:").strip("\\/"): value}):
@@ -105,13 +107,14 @@ def in_files(event: Event, commands: list[Command], checkouts: Checkouts) -> Ite
             if "/.git/" in path or "/.husky/_/" in path:
                 yield _refusal(f"This changes or removes the git hook {shown}")
             else:  # The project maintains this script, so the change may be the task.
-                yield ask(f"guard-git: this changes or removes the git hook {shown}.")
+                yield ask(f"guard-git: this changes or removes the git hook {shown}.", rule=_RULE)
 
 
 def _refusal(what: str) -> Answer:
     return deny(
         f"{what} (guard-git). Let the hooks run, and fix what they report. If a hook is broken, or "
-        "fails on something that you did not change, tell the user."
+        "fails on something that you did not change, tell the user.",
+        rule=_RULE,
     )
 
 

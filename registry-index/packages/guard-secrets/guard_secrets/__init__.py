@@ -15,10 +15,14 @@ UPLOAD_WORDS = ("curl", "wget", "nc ", "ncat", "gh ", "-infile")
 
 
 def check(event: Event) -> Answer | None:
-    reason = masks.written_mask(event) or _problem(event) or masks.unmasked_output(event, _usable)
-    if reason is None:
-        return None
-    return ask(reason) if event.config["mode"] == "ask" else deny(reason)
+    refuse = ask if event.config["mode"] == "ask" else deny
+    if reason := masks.written_mask(event):
+        return refuse(reason, rule="written-mask")
+    if reason := _problem(event):
+        return refuse(reason, rule="stored" if event.kind == "edit" else "sent")
+    if reason := masks.unmasked_output(event, _usable):
+        return refuse(reason, rule="unmasked-output")
+    return None
 
 
 def mask(event: Event) -> Answer | None:

@@ -21,6 +21,7 @@ _KINDS = {
     "registry add": "registry",
     "registry remove": "registry",
     "allow": "allow",
+    "trust": "trust",
     "cache clean": "cache",
 }
 _GROUPS = ("host", "registry", "cache")
@@ -45,7 +46,9 @@ def loosens(command: Command) -> set[str]:
     if subcommand == "config" and (len(operands) > 2 or options.has("--unset --add --remove")):
         kinds.add("config")
     if subcommand in ("install", "enable") and options.has("--report-only"):
-        kinds.add("disable")
+        kinds |= {"disable", "report-only"}
+    if options.has("--local") and (subcommand != "config" or "config" in kinds):
+        kinds.add("local")
     if options.has("--force"):
         kinds.add("force")
 

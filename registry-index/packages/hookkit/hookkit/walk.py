@@ -37,6 +37,7 @@ _SHELLS = (
 _FINDERS = ("xargs", "parallel", "find", "fd", "fdfind")
 _CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
 _REMOTE = (*_CONTAINER_TOOLS, "ssh", "vagrant", "kubectl", "oc")
+_TERMINALS = ("script", "expect", "tmux", "screen", "socat")
 _JAVASCRIPT = ("node", "nodejs", "deno", "bun")
 _INTERPRETERS = (*_JAVASCRIPT, "python", "py", "pypy", "ruby", "perl", "php", "lua", "rscript")
 
@@ -197,6 +198,11 @@ class Walk:
             from hookkit.parsing.remote import follow_remote
 
             return follow_remote(command, self, scope)
+        # `./script` is a file of the project, and not the program of that name.
+        if name in _TERMINALS and not command.program.startswith("."):
+            from hookkit.parsing.terminals import follow_terminal
+
+            return follow_terminal(command, self, scope)
         if name in _INTERPRETERS:
             from hookkit.parsing.interpreters import follow_interpreter
 

@@ -29,8 +29,11 @@ def prompt(event: Event) -> Answer | None:
 def check(event: Event) -> Answer | None:
     if masks_arguments(event):
         return None
-    reason = masks.written_mask(event) or masks.unmasked_output(event, find)
-    return deny(reason) if reason else None
+    if reason := masks.written_mask(event):
+        return deny(reason, rule="written-mask")
+    if reason := masks.unmasked_output(event, find):
+        return deny(reason, rule="unmasked-output")
+    return None
 
 
 def result(event: Event) -> Answer | None:

@@ -118,7 +118,7 @@ class Gate:
                     parts.append(record["report"])
             parts += [self._request(each) for each in unapproved if self._is_news("stop", each)]
         if parts:
-            return block(_join(parts))
+            return block(_join(parts), rule="gate")
         self._tell_user([record for _, _, record in records.values()], unapproved)
         with Conversation(event) as state:
             del state["turn"]  # The next changes may be the user's.

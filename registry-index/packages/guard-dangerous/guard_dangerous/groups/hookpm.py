@@ -1,4 +1,4 @@
-"""Rules that ask the user before a hookpm command loosens the hook set-up."""
+"""Rules that stop a hookpm command that loosens the hook set-up. Most ask the user."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class _HookpmRule(Rule):
     """The rule for one kind of change that `loosens` reports."""
 
-    def __init__(self, kind: str, why: str, instead: str) -> None:
-        super().__init__(f"hookpm.{kind}", why, instead, asks=True)
+    def __init__(self, kind: str, why: str, instead: str, *, asks: bool = True) -> None:
+        super().__init__(f"hookpm.{kind}", why, instead, asks=asks)
         self.kind = kind
 
     def applies(self, command: Command, event: Event) -> bool:
@@ -25,6 +25,7 @@ class _HookpmRule(Rule):
 
 
 _USER_DECIDES = "This needs the user's approval."
+_USER_ONLY = "An agent may not do this."
 RULES = [
     _HookpmRule("uninstall", "removes hooks, which may include guards", _USER_DECIDES),
     _HookpmRule("disable", "stops hooks from being enforced", _USER_DECIDES),
@@ -45,7 +46,11 @@ RULES = [
         "overwrites hook files that were edited by hand",
         "Try it without `--force`, or add `--dry-run` to show the change to the user.",
     ),
-    _HookpmRule("allow", "lets a denied call through", _USER_DECIDES),
+    # hookpm itself refuses these in an agent's shell, so a yes from the user would not help.
+    _HookpmRule("allow", "lets a denied call through", _USER_ONLY, asks=False),
+    _HookpmRule("local", "changes the hooks where no review sees it", _USER_ONLY, asks=False),
+    _HookpmRule("report-only", "stops hooks from being enforced", _USER_ONLY, asks=False),
+    _HookpmRule("trust", "changes which checkouts may run hooks", _USER_ONLY, asks=False),
     _HookpmRule(
         "cache",
         "deletes the last good copy of the installed hooks",

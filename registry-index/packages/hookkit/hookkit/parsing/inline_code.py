@@ -68,7 +68,8 @@ def follow_code(code: str, language: str, walker: Walker, scope: Scope) -> None:
         elif token == "exec" and exec_is_harmless:
             continue
         elif token in _RUN_FUNCTIONS or (
-            token in _SUBPROCESS_FUNCTIONS and "subprocess" in tokens[index - 2 : index]
+            token in _SUBPROCESS_FUNCTIONS
+            and not {"subprocess", "pexpect"}.isdisjoint(tokens[index - 2 : index])
         ):
             _follow_run_call(tokens, _arguments_start(tokens, index), walker, scope)
         elif token in _SQL_FUNCTIONS and not uses_temporary_database:

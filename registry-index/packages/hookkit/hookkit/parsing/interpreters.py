@@ -22,7 +22,7 @@ _PYTHON_SWITCHES = "bBdEiIOPqsSuvx"
 _LANGUAGES = {"py": "python", "pypy": "python", "nodejs": "node", "bun": "node", "deno": "node"}
 # Code without any of these words is not scanned, which avoids importing `re`.
 _TRIGGER_WORDS = (
-    *("system", "exec", "spawn", "subprocess", "popen", "query", "`"),
+    *("system", "exec", "spawn", "subprocess", "pexpect", "popen", "query", "`"),
     *("rm", "remove", "unlink", "File.delete"),
 )
 
