@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hookpm.cli import completion, options, output
+from hookpm.cli import completion, options, output, terminal
 
 Specs = Annotated[
     list[str] | None,
@@ -41,6 +41,10 @@ def install(
     ] = None,
     key: options.RegistryKey = None,
     samples: options.Samples = None,
+    report_only: Annotated[
+        bool,
+        typer.Option("--report-only", help="Log and show the objections, but do not enforce them."),
+    ] = False,
     user: options.User = False,
     policy: options.Policy = False,
     locked: Annotated[
@@ -57,6 +61,7 @@ def install(
     \b
     Examples:
     hookpm install guard-dangerous
+    hookpm install guard-git --report-only
     hookpm install --user audit-log
     hookpm install ./tools/hooks/mine
     hookpm install gh:acme/hooks/packages/fmt@v1.2.0
@@ -65,8 +70,13 @@ def install(
     from hookpm.cli.changes import Request, change
 
     options.check_registry(index, git, key)
+    if report_only and not specs:
+        raise typer.BadParameter("--report-only requires the packages to which it applies.")
+    if report_only and not dry_run:
+        terminal.refuse_agent("--report-only")
     scope = options.scope(user, policy)
     request = Request(
+        report_only=report_only,
         specs=specs or (),
         samples=samples or (),
         reread_folders=not specs,

@@ -38,6 +38,7 @@ class StepTrace(NamedTuple):
     id: str
     seconds: float
     verdict: Verdict
+    unenforced: Answer  # What the step would have answered, if it were not report-only.
 
 
 class InvocationResult(NamedTuple):
@@ -212,7 +213,8 @@ def _split_traces(reply: Reply) -> tuple[Reply, list[StepTrace]]:
         try:
             failure = trace["failure"]
             verdict = Verdict(Answer(**trace["answer"]), failed=bool(failure), note=failure)
-            steps.append(StepTrace(trace["step"], float(trace["seconds"]), verdict))
+            unenforced = Answer(**trace.get("unenforced", {}))  # Older runtimes have none.
+            steps.append(StepTrace(trace["step"], float(trace["seconds"]), verdict, unenforced))
         except (KeyError, TypeError, ValueError):
             lines.append(line)
     return reply._replace(stderr="\n".join(lines)), steps

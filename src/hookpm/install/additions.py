@@ -103,6 +103,7 @@ def _merged(entry: Requirement, current: Requirement) -> Requirement:
         registry=entry.registry or current.registry,
         path=entry.path or current.path,
         samples=tuple(dict.fromkeys((*current.samples, *entry.samples))),
+        report_only=entry.report_only or current.report_only,
     )
 
 
@@ -151,6 +152,8 @@ def edits(entries: Sequence[Requirement], manifest: Manifest, lock: Lock) -> Edi
                     changes["hooks", entry.name, key] = value
         if entry.samples != (current.samples if current else ()):
             changes["hooks", entry.name, "samples"] = list(entry.samples)
+        if entry.report_only and not (current and current.report_only):
+            changes["hooks", entry.name, "report-only"] = True
     return changes
 
 

@@ -48,6 +48,7 @@ class Request:
     edit: Callable[[Project], Edits] | None = None
     specs: Sequence[str] = ()
     samples: Sequence[str] = ()  # Added to the entry of each SPEC that is a folder.
+    report_only: bool = False  # Set on the entry of each SPEC.
     reread_folders: bool = False  # Whether to pick up changes in packages that have a `path`.
     update: Sequence[str] | None = None  # The packages to update. Empty means all of them.
     locked: bool = False
@@ -216,6 +217,7 @@ def _add_specs(finder: CandidateFinder, request: Request, policy: PolicyChecks) 
 
     scope, manifest = finder.project.scope, finder.manifest
     entries = additions.parse(specs, scope, manifest, request.samples)
+    entries = [replace(entry, report_only=request.report_only) for entry in entries]
     # Adding an entry contacts its source for the name and versions, so check the policy first.
     new = {}
     for text, entry in zip(specs, entries, strict=True):
