@@ -28,6 +28,10 @@ class Event:
     kind = ""  # One of KINDS in dialects/base.py, or "other".
     command = ""
     shell = ""
+    is_typed = False  # The command is typed into a terminal, where any program may be reading.
+    hides_typing = False  # Hooks do not see what the agent types into this command once it runs.
+    deletes = False  # The call deletes its paths, which may be folders.
+    names_only = False  # The search returns names or counts, and no file's text.
     content = ""
     prompt = ""
     result = ""
@@ -46,6 +50,7 @@ class Event:
         self.name = name
         self.args: dict[str, Any] = {}
         self.paths: list[str] = []
+        self.globs: list[str] = []  # A search reads only the files that match one of these.
         self.metadata: dict[str, Any] = {}
         self.config: dict[str, Any] = {}
         self.raw: dict[str, Any] = {}

@@ -31,11 +31,15 @@ def _json(value):
 class Agent:
     """`shell` and `write` build tool calls, and `drive` runs a session that makes them."""
 
+    def offered(self, body):
+        """The tools in a request to the model."""
+        return body.get("tools")
+
     def drive(self, lab, *calls, cwd=None, prompt="go", env=None, **options):
         pending = list(calls)
 
         def respond(path, body):
-            call = pending.pop(0) if pending and body.get("tools") else None
+            call = pending.pop(0) if pending and self.offered(body) else None
             return self.reply(path, call, f"id_{len(requests)}")
 
         with model_server(respond) as (url, requests, _):
@@ -86,6 +90,8 @@ class Claude(Agent):
 
 
 class Codex(Agent):
+    CODE_MODE = ("--dangerously-bypass-hook-trust", "-m", "gpt-6.2-sol")  # These are its `flags`.
+
     def binary(self):
         packages = npm_package("@openai/codex", "0.177.4") / "@openai"
         return next(path for path in packages.glob("codex-*/vendor/**/codex") if path.is_file())
@@ -96,6 +102,11 @@ class Codex(Agent):
     def write(self, path, content):
         lines = "".join(f"+{line}\n" for line in content.splitlines())
         return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
+
+    def offered(self, body):
+        """In code mode, they are an item of the input."""
+        items = [item for item in body.get("input", []) if item.get("type") == "additional_tools"]
+        return body.get("tools") or [tool for item in items for tool in item["tools"]]
 
     def configure(self, lab, url="http://127.0.0.1:9", toml=""):
         config = f"""
@@ -144,7 +155,7 @@ class Gemini(Agent):
     def write(self, path, content):
         return "write_file", {"file_path": str(path), "content": content}
 
-    def prepare(self, lab, url, prompt):
+    def prepare(self, lab, url, prompt, model="gemini-2.5-flash"):
         file = lab.home / ".gemini" / "settings.json"
         settings = json.loads(file.read_text()) if file.exists() else {}
         settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
@@ -157,7 +168,7 @@ class Gemini(Agent):
             "GEMINI_CLI_NO_RELAUNCH": "true",  # one Node process, not two
             "PATH": os.pathsep.join([lab.env["PATH"], str(program("node").parent)]),
         }
-        flags = ["-m", "gemini-2.5-flash", "--approval-mode", "yolo"]
+        flags = ["-m", model, "--approval-mode", "yolo"]
         return [self.binary(), "-p", prompt, *flags], env
 
     def reply(self, path, call, reply_id):

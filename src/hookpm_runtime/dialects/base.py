@@ -21,28 +21,37 @@ if TYPE_CHECKING:
 OPERATIONS = {
     "bash": "shell",
     "powershell": "shell",
+    "type": "shell",
+    "task": "shell",
     "write": "edit",
     "edit": "edit",
     "patch": "edit",
     "other-edit": "edit",
+    "delete": "edit",
     "read": "read",
     "grep": "search",
     "glob": "search",
-    "other-search": "search",
+    "list": "search",
     "fetch": "web",
     "web-search": "web",
     "agent": "other",
+    "image": "other",  # This is no "read" tool, since a host that has only this reads by shell.
 }
 KINDS = ("shell", "edit", "read", "search", "web", "mcp")
+_NAME_MODES = ("files_with_matches", "count", True)
 
 
 class Tool:
-    """A host's tool. `keys` maps each host-neutral argument to the tool's own name for it."""
+    """A host's tool. `keys` maps each host-neutral argument to the tool's own name for it.
+
+    Write "paths|path" for an argument that the host also accepts under a second name.
+    """
 
     def __init__(self, operation: str, **keys: str) -> None:
         self.operation = operation
         self.kind = OPERATIONS[operation]
-        self.keys = keys
+        self.spellings = {neutral: names.split("|") for neutral, names in keys.items()}
+        self.keys = {neutral: names[0] for neutral, names in self.spellings.items()}
         self.also_edits = operation == "write" and "old" in keys
 
 
@@ -93,6 +102,8 @@ class Dialect:
     unmasked_when = ""  # This is Event.unmasked_when for a shell call in the foreground.
     # A tool's argument, and its value that sends a command to the background.
     background_arguments: tuple[tuple[str, object], ...] = ()
+    hides_typing = False  # The agent can type into a running command, and hooks get no text.
+    default_search_mode = "content"  # A search returns this unless its "mode" argument is given.
     powershell_on_windows = False  # Its only shell tool runs PowerShell there.
     # For each event, a regex that finds a rewrite in the source of a hook for this host.
     rewrite_patterns: Mapping[str, str] = {}
@@ -152,7 +163,19 @@ class Dialect:
         return "mcp" if is_mcp else "other"
 
     def shell_of(self, tool: Tool) -> str:
-        return "powershell" if self.powershell_on_windows and os.name == "nt" else tool.operation
+        on_windows = self.powershell_on_windows and os.name == "nt"
+        return "powershell" if on_windows or tool.operation == "powershell" else "bash"
+
+    def command_of(self, event: Event, tool: Tool) -> str:
+        """Return the command line of a shell call. Raise ValueError if it has none."""
+        command = event.args.get(tool.keys["command"])
+        if not isinstance(command, str):
+            raise ValueError(f"the {event.tool} call has no command")
+        return command
+
+    def locate(self, event: Event, path: str) -> list[str]:
+        """Return the absolute path of each file that a tool may open when it is given `path`."""
+        return [absolute(event.cwd, path)]
 
     def mcp_name(self, server: str, tool: str) -> str:
         return f"{self.mcp_prefix}{server}{self.mcp_separator}{tool}"
@@ -324,29 +347,41 @@ class Dialect:
 
     def _with_args(self, event: Event, args: Json) -> Event:
         """Return the event with these arguments, and with the neutral fields that they give."""
-        event = event.replace(args=args, paths=[], content="")
+        event = event.replace(args=args, paths=[], globs=[], content="")
         event.unmasked_when = self._unmasked_when(event)
         if event.tool not in self.tools:
             return event
         tool = self.tools[event.tool]
-        values = {neutral: list(_strings_under(args, key)) for neutral, key in tool.keys.items()}
-        paths = values.get("path", [])
+        values = {
+            neutral: [text for key in keys for text in _strings_under(args, key)]
+            for neutral, keys in tool.spellings.items()
+        }
+        paths = values.get("path", []) + [url for url in values.get("url", []) if _is_file_url(url)]
         written = values.get("content", []) + values.get("new", [])
+        for folder in filter(None, values.get("cwd", [])):
+            event.cwd = absolute(as_text(event.raw.get("cwd")) or event.root, folder)
         if event.kind == "shell":
-            if not isinstance(args.get(tool.keys["command"]), str):
-                raise ValueError(f"the {event.tool} call has no command")
-            event.command, event.shell = args[tool.keys["command"]], self.shell_of(tool)
-        for folder in values.get("cwd", []):
-            event.cwd = _absolute(as_text(event.raw.get("cwd")) or event.root, folder)
+            event.command, event.shell = self.command_of(event, tool), self.shell_of(tool)
+            event.is_typed, event.hides_typing = tool.operation == "type", self.hides_typing
+        elif event.kind == "search":
+            event.globs, event.names_only = values.get("glob", []), self._names_only(tool, args)
+        event.deletes = tool.operation == "delete"
         for patch in values.get("patch", []):
             from .patches import changes
 
             for change in changes(patch):
                 paths.append(change.path)
                 written += change.added
-        event.paths = list(dict.fromkeys(_absolute(event.cwd, path) for path in paths if path))
+        located = (file for path in paths if path for file in self.locate(event, path))
+        event.paths = list(dict.fromkeys(located))
         event.content = "\n".join(written)
         return event
+
+    def _names_only(self, tool: Tool, args: Json) -> bool:
+        """Only the tool's own argument counts, because the host ignores another host's."""
+        if "mode" in tool.keys:
+            return args.get(tool.keys["mode"], self.default_search_mode) in _NAME_MODES
+        return tool.operation != "grep"
 
 
 def as_text(value: object) -> str:
@@ -396,5 +431,16 @@ def _strings_under(args: Json, key: str) -> Iterator[str]:
                 yield item[key]
 
 
-def _absolute(cwd: str, path: str) -> str:
+def _is_file_url(text: str) -> bool:
+    return text[:6].lower() == "file:/"
+
+
+def absolute(cwd: str, path: str) -> str:
+    """Return the absolute form of a tool's path, which may be a file URL."""
+    if _is_file_url(path):
+        from urllib.parse import unquote, urlsplit
+
+        path = unquote(urlsplit(path).path)
+        if path[2:3] == ":":  # The URL of C:/a is file:///C:/a.
+            path = path[1:]
     return os.path.normpath(os.path.join(cwd, os.path.expanduser(path.replace("\0", ""))))

@@ -72,7 +72,7 @@ TOOLS = {
     "MultiEdit": Tool("other-edit", path="file_path", new="new_string"),
     "NotebookEdit": Tool("other-edit", path="notebook_path", new="new_source"),
     "Read": Tool("read", path="file_path"),
-    "Grep": Tool("grep", pattern="pattern", path="path"),
+    "Grep": Tool("grep", pattern="pattern", path="path", glob="glob", mode="output_mode"),
     "Glob": Tool("glob", pattern="pattern", path="path"),
     "WebFetch": Tool("fetch", url="url"),
     "WebSearch": Tool("web-search", query="query"),
@@ -240,6 +240,7 @@ class Claude(ClaudeStyle):
     approval_events = DENYING_EVENTS
     can_halt = has_async_entries = True
     tools = TOOLS
+    default_search_mode = "files_with_matches"
     unmasked_when = "failed"  # A hook cannot change the text of PostToolUseFailure.
     project_variable = "CLAUDE_PROJECT_DIR"
     settings_folder = ".claude"

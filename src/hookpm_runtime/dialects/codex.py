@@ -28,6 +28,7 @@ ABILITIES = {**claude.ABILITIES, "preToolUse": ("deny", "context", "args")}
 TOOLS = {
     "Bash": Tool("bash", command="command"),
     "apply_patch": Tool("patch", patch="command"),
+    "view_image": Tool("image", path="path"),
 }
 POLICY_FOLDERS = {"linux": "/etc/codex"}
 # Codex ignores an answer that has any other key at the top level.
@@ -40,6 +41,14 @@ ANSWER_KEYS = {
     "suppressOutput",
     "systemMessage",
 }
+# In code mode the model calls tools from a script, and a replaced result is thrown there.
+CODE_MODE_PREFIX = "exec-"  # The id of such a call starts with this.
+THROWN_RESULT = (
+    "A hook replaced the result of a tool call in your script, and Codex throws such a result as "
+    'a string. The tool did run, so do not repeat it: the text after "Script error:" is its '
+    "output. If the script did not catch it, the rest of the script did not run. To keep a script "
+    "going, write `await tools.exec_command(...).catch(output => ({output}))`."
+)
 
 
 class Codex(claude.ClaudeStyle):
@@ -50,6 +59,7 @@ class Codex(claude.ClaudeStyle):
     approval_events = ("permissionRequest",)
     tools = TOOLS
     unmasked_when = "slow"  # No hook sees the output of a command that is still running.
+    hides_typing = True  # No hook runs for write_stdin.
     powershell_on_windows = True
     settings_folder = ".codex"
     home_variable = "CODEX_HOME"
@@ -61,12 +71,16 @@ class Codex(claude.ClaudeStyle):
         return result
 
     def write_answer(self, event: Event, answer: Answer) -> Json:
+        in_script = as_text(event.raw.get("tool_use_id")).startswith(CODE_MODE_PREFIX)
+        if answer.result is not None and in_script:
+            answer |= Answer(context=THROWN_RESULT)
         output = super().write_answer(event, answer.replace(result=None))
         if answer.args is not None:
             # Codex applies a rewrite only together with an allow.
             output["hookSpecificOutput"]["permissionDecision"] = "allow"
         if answer.result is not None:
-            # The reason of a block replaces the result. It must not be blank.
+            # The reason of a block replaces the result. It must not be blank. `"continue": false`
+            # replaces it too, but a script in code mode would still get the original.
             output.update(decision="block", reason=answer.result.strip() or "(empty)")
         return output
 

@@ -49,6 +49,7 @@ ABILITIES = {
     "subagentStop": ("block",),
     "notification": ("context",),
 }
+_GREP = Tool("grep", pattern="pattern", path="paths|path", glob="glob", mode="output_mode")
 TOOLS = {
     "bash": Tool("bash", command="command"),
     "powershell": Tool("powershell", command="command"),
@@ -56,9 +57,9 @@ TOOLS = {
     "edit": Tool("edit", path="path", old="old_str", new="new_str"),
     "apply_patch": Tool("patch", patch="input"),
     "view": Tool("read", path="path"),
-    "grep": Tool("grep", pattern="pattern", path="paths"),
-    "rg": Tool("grep", pattern="pattern", path="paths"),
-    "glob": Tool("glob", pattern="pattern", path="paths"),
+    "grep": _GREP,
+    "rg": _GREP,
+    "glob": Tool("glob", pattern="pattern", path="paths|path"),
     "web_fetch": Tool("fetch", url="url"),
     "web_search": Tool("web-search", query="query"),
     "task": Tool("agent"),

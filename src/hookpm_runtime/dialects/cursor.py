@@ -32,11 +32,13 @@ ABILITIES = {
     "subagentStop": ("block",),
 }
 TOOLS = {
-    "Shell": Tool("bash", command="command", cwd="working_directory"),
-    "Write": Tool("write", path="file_path", content="content", new="new_string"),
-    "Delete": Tool("other-edit", path="file_path"),
-    "Read": Tool("read", path="file_path"),
-    "Grep": Tool("grep", pattern="pattern", path="file_path"),
+    "Shell": Tool("bash", command="command", cwd="working_directory|cwd"),
+    "Write": Tool("write", path="file_path|path", content="content", new="new_string"),
+    "Delete": Tool("delete", path="file_path|path"),
+    "Read": Tool("read", path="file_path|path"),
+    "Grep": Tool("grep", pattern="pattern", path="file_path|path", glob="glob", mode="output_mode"),
+    "List": Tool("list", path="file_path|path"),
+    "Fetch": Tool("fetch", url="url"),
     "Task": Tool("agent"),
 }
 REWRITE_PATTERNS = {"preToolUse": "updated_input"}
@@ -58,6 +60,7 @@ class Cursor(claude.ClaudeStyle):
     mcp_prefix = "MCP:"
     mcp_separator = ":"
     project_variable = "CURSOR_PROJECT_DIR"
+    hides_typing = True  # The payload of WriteShellStdin does not have the text.
     powershell_on_windows = True
     rewrite_patterns = REWRITE_PATTERNS
     settings_folder = ".cursor"

@@ -6,7 +6,7 @@ import os
 
 from ..answer import Answer, paragraphs
 from . import claude
-from .base import Tool, Verdict, as_text, iso_time, json_object, unwrap, without_none
+from .base import Tool, Verdict, absolute, as_text, iso_time, json_object, unwrap, without_none
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,15 +27,17 @@ EVENT_KEYS = {
     "notification": "Notification",
 }
 ABILITIES = {**claude.ABILITIES, "preToolUse": ("deny", "args")}
+_GREP = Tool("grep", pattern="pattern", path="dir_path", glob="include_pattern", mode="names_only")
 TOOLS = {
     "run_shell_command": Tool("bash", command="command", cwd="dir_path"),
     "write_file": Tool("write", path="file_path", content="content"),
     "replace": Tool("edit", path="file_path", old="old_string", new="new_string"),
     "read_file": Tool("read", path="file_path"),
     "read_many_files": Tool("read", path="include"),
-    "grep_search": Tool("grep", pattern="pattern", path="dir_path"),
+    "grep_search": _GREP,
+    "search_file_content": _GREP,  # This former name is not offered, but it still works.
     "glob": Tool("glob", pattern="pattern", path="dir_path"),
-    "list_directory": Tool("other-search", path="dir_path"),
+    "list_directory": Tool("list", path="dir_path"),
     "web_fetch": Tool("fetch", url="prompt"),
     "google_web_search": Tool("web-search", query="query"),
     "invoke_agent": Tool("agent"),
@@ -49,6 +51,9 @@ POLICY_FOLDERS = {
 }
 # Gemini wraps a tool's output in these tags. Handlers get it unwrapped, and a rewrite is wrapped.
 OPENING, CLOSING = "<untrusted_context>\n", "\n</untrusted_context>"
+# Gemini stops after 50 folders, but does not count those that git ignores.
+_MAX_SEARCHED_FOLDERS = 2000
+_NOT_SEARCHED = (".git", "node_modules")
 
 
 class Gemini(claude.ClaudeStyle):
@@ -73,6 +78,11 @@ class Gemini(claude.ClaudeStyle):
         """The variable replaces the home folder, not the settings folder in it."""
         return os.path.join(variables.get(self.home_variable) or home, self.settings_folder)
 
+    def user_settings(self, home: str, variables: Mapping[str, str]) -> list[str]:
+        """A folder that is no longer trusted loses its hooks."""
+        trust = f"{self.user_folder(home, variables)}/trustedFolders.json"
+        return [*super().user_settings(home, variables), trust]
+
     def event_name(self, key: str, payload: object = None) -> str:
         failed = key == "AfterTool" and _error(payload)
         return "postToolUseFailure" if failed else super().event_name(key)
@@ -82,6 +92,21 @@ class Gemini(claude.ClaudeStyle):
         if isinstance(named, dict):  # The separator can also be part of either name.
             return as_text(named.get("server_name")), as_text(named.get("tool_name"))
         return super().mcp_parts(event)
+
+    def locate(self, event: Event, path: str) -> list[str]:
+        """Gemini drops a leading @, decodes %XX, and searches for the file of an edit."""
+        spellings = [path]
+        if path.startswith("@") and not os.path.lexists(absolute(event.cwd, path.split("/")[0])):
+            spellings = [path[1:].lstrip("/\\")]
+        if "%" in path:
+            from urllib.parse import unquote
+
+            spellings.append(unquote(spellings[0]))
+        paths = [absolute(event.cwd, spelling) for spelling in spellings]
+        is_edit = event.tool == "replace" and event.args.get("old_string")
+        if is_edit and not os.path.isabs(path) and not any(map(os.path.exists, paths)):
+            return _files_ending_in(os.path.normpath(spellings[0]), event.cwd) or paths
+        return paths
 
     def event_fields(self, name: str, payload: Json) -> Json:
         return {**super().event_fields(name, payload), "error": _error(payload)}
@@ -141,6 +166,19 @@ class Gemini(claude.ClaudeStyle):
         if code > 1 and message:
             return Verdict(self.read_answer(name, {"decision": "deny", "reason": message}))
         return Verdict(failed=code != 0)
+
+
+def _files_ending_in(ending: str, start: str) -> list[str]:
+    """Return the files that Gemini's breadth-first search for a partial path may find."""
+    found, folders = [], [start]
+    for folder in folders:
+        path = os.path.join(folder, os.path.basename(ending))
+        if path.endswith(ending) and os.path.isfile(path):
+            found.append(path)
+        if len(folders) < _MAX_SEARCHED_FOLDERS:
+            _, names, _ = next(os.walk(folder), (folder, [], []))
+            folders += [os.path.join(folder, name) for name in names if name not in _NOT_SEARCHED]
+    return found
 
 
 def _without_tags(result: str) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .base import Dialect, Json, Tool
 
 # The operation to use on a host that has no tool for the first.
-FALLBACK_OPERATIONS = {"powershell": "bash", "other-edit": "edit", "other-search": "grep"}
+FALLBACK_OPERATIONS = {"powershell": "bash", "other-edit": "edit", "delete": "edit", "list": "grep"}
 
 
 def matching_calls(
@@ -64,7 +64,10 @@ def translate_call(event: Event, source: Dialect, target: Dialect) -> Event:
     name = tool_for(target, event.shell or tool.operation)
     if not name:
         return event
-    return event.replace(tool=name, args=rename_args(event.args, tool, target.tools[name]))
+    args = rename_args(event.args, tool, target.tools[name])
+    if event.command:  # A task's command line is in no single argument.
+        args[target.tools[name].keys["command"]] = event.command
+    return event.replace(tool=name, args=args)
 
 
 def updated_payload(dialect: Dialect, event: Event) -> Json:
@@ -75,7 +78,11 @@ def updated_payload(dialect: Dialect, event: Event) -> Json:
 
 
 def rename_args(args: Json, source: Tool, target: Tool) -> Json:
-    keys = {own: target.keys.get(neutral, own) for neutral, own in source.keys.items()}
+    keys = {
+        own: target.keys.get(neutral, own)
+        for neutral, own in source.keys.items()
+        if neutral != "mode"  # Its values differ between hosts.
+    }
     return {keys.get(key, key): value for key, value in args.items()}
 
 

@@ -25,6 +25,9 @@ EVENT_KEYS = aliases(
 ABILITIES = {**claude.ABILITIES, "postToolUse": ("context",)}
 TOOLS = {
     "run_in_terminal": Tool("bash", command="command"),
+    "send_to_terminal": Tool("type", command="command"),
+    "create_and_run_task": Tool("task", task="task", cwd="workspaceFolder"),
+    "run_task": Tool("task", task="id", cwd="workspaceFolder"),
     "create_file": Tool("write", path="filePath", content="content"),
     "replace_string_in_file": Tool("edit", path="filePath", old="oldString", new="newString"),
     "multi_replace_string_in_file": Tool("other-edit", path="filePath", new="newString"),
@@ -32,12 +35,22 @@ TOOLS = {
     "edit_notebook_file": Tool("other-edit", path="filePath", new="newCode"),
     "apply_patch": Tool("patch", patch="input"),
     "read_file": Tool("read", path="filePath"),
-    "grep_search": Tool("grep", pattern="query"),
+    "view_image": Tool("read", path="filePath"),
+    "read_notebook_cell_output": Tool("read", path="filePath"),
+    "grep_search": Tool("grep", pattern="query", glob="includePattern"),
     "file_search": Tool("glob", pattern="query"),
-    "list_dir": Tool("other-search", path="path"),
+    "list_dir": Tool("list", path="path"),
     "fetch_webpage": Tool("fetch", url="urls"),
     "runSubagent": Tool("agent"),
 }
+# These settings, each of which follows "chat.", decide which hooks run.
+HOOK_SETTINGS = (
+    "useHooks",
+    "useClaudeHooks",
+    "useCustomAgentHooks",
+    "hookFilesLocations",
+    "useCustomizationsInParentRepositories",
+)
 
 
 class VSCode(claude.ClaudeStyle):
@@ -50,6 +63,13 @@ class VSCode(claude.ClaudeStyle):
     mcp_prefix = "mcp_"
     mcp_separator = "_"
     powershell_on_windows = True
+
+    def command_of(self, event: Event, tool: Tool) -> str:
+        if tool.operation != "task":
+            return super().command_of(event, tool)
+        from .vscode_tasks import command_line
+
+        return command_line(event.args.get(tool.keys["task"]), event.cwd)
 
     def tool_response(self, event: Event, result: str) -> object:
         return result

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from guard_paths.accesses import Access
 
-# These tools return file names but no content.
+# An unknown tool with one of these names is assumed to return file names, but no content.
 _LISTING_TOOLS = ("glob", "ls", "list_dir", "list_directory", "file_search")
 # An unknown tool is assumed to change files if its name contains one of these.
 _WRITE_WORDS = ("write", "edit", "create", "delete", "remove", "move", "rename", "patch", "replace")
@@ -19,37 +19,53 @@ _PATH_KEYS = ("path", "paths", "file", "files", "filename", "source", "destinati
 _ASK_THE_USER = (
     "Only the user may change the hook set-up, with hookpm or an editor. Tell them what you need."
 )
-# Each part of the hook set-up maps to the rest of the denial that starts with its path.
-_SETUP_DENIALS = {
-    "hooks": f"decides which hooks run. {_ASK_THE_USER}",
-    "source": "holds the code of an installed hook. Only the user may change the hook set-up. Tell "
-    "them what you need: they can edit the package, and then run `hookpm install`.",
-    "cache": "is part of the cache that hooks run from. Only the user may change the hook set-up. "
-    "They can empty the cache with `hookpm cache clean`, and it is rebuilt from the project.",
+# Each protection maps to its rule, and to the rest of the denial that starts with the path.
+_DENIALS = {
+    "hooks": ("setup.file", f"decides which hooks run. {_ASK_THE_USER}"),
+    "source": (
+        "setup.source",
+        "holds the code of an installed hook. Only the user may change the hook set-up. Tell "
+        "them what you need: they can edit the package, and then run `hookpm install`.",
+    ),
+    "cache": (
+        "setup.cache",
+        "is part of the cache that hooks run from. Only the user may change the hook set-up. "
+        "They can empty the cache with `hookpm cache clean`, and it is rebuilt from the project.",
+    ),
+    "state": (
+        "state",
+        "holds the user's exceptions and local settings, and the hooks' records. Only the user "
+        "may change them, with hookpm. Tell them what you need.",
+    ),
+    "saved": (
+        "saved",
+        "holds saved copies of the user's files, secret ones too. Use `hookpm restore` to list "
+        "them or to bring one back.",
+    ),
+    "read-only": (
+        "read-only",
+        "is read-only in this project. Leave it as it is, or tell the user what should change.",
+    ),
 }
+# Only a file whose name ends in one of these can hold VS Code's settings.
+_EDITOR_FILES = ("settings.json", ".code-workspace", "devcontainer.json")
 
 
 def check(event: Event) -> Answer | None:
     if event.kind == "shell":
         return _check_shell(event)
-    if event.tool.lower() in _LISTING_TOOLS or _prints_no_lines(event):
+    if event.names_only:
         return None
     if event.kind in ("mcp", "other"):
         return _check_unknown_tool(event)
-    verb = "change" if event.kind == "edit" else "read"
-    accesses = [(verb, path) for path in event.paths]
-    if event.kind == "search":
-        globs = [event.args.get(key) for key in ("glob", "include", "includePattern")]
-        folder = event.paths[0] if event.paths else event.cwd
-        accesses += [("read", f"{folder}/{glob}") for glob in globs if isinstance(glob, str)]
-    return _check_accesses([(0, access) for access in accesses], event)
+    verb, paths = "change" if event.kind == "edit" else "read", event.paths
+    if event.deletes:
+        verb = "remove"
+    if event.globs:
+        from guard_paths.searches import filtered_paths
 
-
-def _prints_no_lines(event: Event) -> bool:
-    """Return whether a search returns only file names or counts."""
-    default = "files_with_matches" if event.host == "claude" else ""
-    mode = event.args.get("output_mode", default) if event.kind == "search" else ""
-    return mode in ("files_with_matches", "count")
+        paths = paths + filtered_paths(event.globs, paths or [event.cwd])
+    return _check_accesses([(0, (verb, path)) for path in paths], event)
 
 
 def _check_unknown_tool(event: Event) -> Answer | None:
@@ -57,6 +73,8 @@ def _check_unknown_tool(event: Event) -> Answer | None:
     from hookkit.paths import resolve
     from hookkit.values import texts
 
+    if event.tool.lower() in _LISTING_TOOLS:
+        return None
     verb = "change" if any(word in event.tool.lower() for word in _WRITE_WORDS) else "read"
     paths = [text for key, text in texts(event.args) if key.lower().endswith(_PATH_KEYS)]
     cwd = resolve(event.cwd, "/")
@@ -71,7 +89,8 @@ def _check_shell(event: Event) -> Answer | None:
     try:
         commands = shell.commands(event)
     except shell.TooComplex as limit:
-        return deny(f"guard-paths cannot check this command: {limit}. {shell.SPLIT_IT}")
+        reason = f"guard-paths cannot check this command: {limit}. {shell.SPLIT_IT}"
+        return deny(reason, rule="unchecked")
     answer = _check_hookpm_commands(commands, event)
     if answer and answer.decision == "deny":
         return answer
@@ -86,9 +105,11 @@ def _check_hookpm_commands(commands: list[Command], event: Event) -> Answer | No
 
     kinds = {kind for command in hookpm_commands for kind in loosens(command)}
     if kinds == {"force"}:  # hookpm itself advises `install --force` to repair damaged files.
-        return ask("guard-paths: --force overwrites edited files of the hook set-up.")
+        reason = "guard-paths: --force overwrites edited files of the hook set-up."
+        return ask(reason, rule="setup.force")
     if kinds:
-        return deny(f"guard-paths: this hookpm command changes which hooks run. {_ASK_THE_USER}")
+        reason = f"guard-paths: this hookpm command changes which hooks run. {_ASK_THE_USER}"
+        return deny(reason, rule="setup.command")
     return None
 
 
@@ -117,32 +138,38 @@ def _check_accesses(
             if kind == "secret" and commands and commands[index].name in DUPLICATORS:
                 return deny(
                     f"guard-paths: {shown} may hold secrets. A copy of it must get a secret name, "
-                    "such as .env.bak, that is free and that git ignores. Or ask the user."
+                    "such as .env.bak, that is free and that git ignores. Or ask the user.",
+                    rule="secret.copy",
                 )
-        if kind == "saved":
-            return deny(
-                f"guard-paths: {shown} holds saved copies of the user's files, secret ones too. "
-                "Use `hookpm restore` to list them or to bring one back."
-            )
         if kind == "secret":
             action = "change" if verb == "resolve" else verb
             return deny(
                 f"guard-paths: {shown} may hold secrets, so you may not {action} it. Use an "
                 "example file such as .env.example, let a program load the file without printing "
-                "it, or ask the user for what you need."
+                "it, or ask the user for what you need.",
+                rule="secret.read" if verb == "read" else "secret.change",
             )
-        if kind == "read-only":
+        if not kind:
+            continue
+        rule, rest = _DENIALS[kind]
+        if not (rule.startswith("setup.") and verb in ("resolve", "restore")):
+            return deny(f"guard-paths: {shown} {rest}", rule=rule)
+        # A later path may still be denied, which outranks a question.
+        action = "restoring it" if verb == "restore" else "keeping one side of its conflict"
+        question = question or ask(
+            f"guard-paths: {shown} is part of the hook set-up, so {action} needs the user's "
+            "approval.",
+            rule="setup.repair",
+        )
+    written = [path for _, (verb, path) in accesses if verb != "read"]
+    if protected.protects_hooks and any(path.lower().endswith(_EDITOR_FILES) for path in written):
+        from guard_paths.editor_settings import changed_setting
+
+        path, setting = changed_setting(event, commands or [], written)
+        if setting:
             return deny(
-                f"guard-paths: {shown} is read-only in this project. Leave it as it is, or tell "
-                "the user what should change."
-            )
-        if kind and verb not in ("resolve", "restore"):
-            return deny(f"guard-paths: {shown} {_SETUP_DENIALS[kind]}")
-        if kind:
-            # A later path may still be denied, which outranks a question.
-            action = "restoring it" if verb == "restore" else "keeping one side of its conflict"
-            question = question or ask(
-                f"guard-paths: {shown} is part of the hook set-up, so {action} needs the user's "
-                "approval."
+                f"guard-paths: {setting} in {protected.shown(path)} decides which hooks run in "
+                f"VS Code. You may change the file's other settings. {_ASK_THE_USER}",
+                rule="setup.editor",
             )
     return question

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from hookkit.command import UNKNOWN, Command, is_known
-from hookkit.options import GIT_VALUED, Options, word_list
+from hookkit.options import Options, word_list
 from hookkit.paths import matches
 
 TYPE_CHECKING = False
@@ -58,8 +58,8 @@ _SHELLS = word_list("sh bash zsh dash ksh ash fish eval trap watch su ssh")
 # Inline code that contains one of these reads environment variables.
 _ENVIRONMENT_APIS = ("environ", "getenv", "process.env", "ENV[")
 _MAX_LOADER_PIPELINE = 4
-_GIT_READS = ("show", "diff", "blame", "grep", "cat-file", "add", "hash-object", "log")
 _GIT_CHANGES = ("rm", "mv", "checkout", "restore")
+_GIT_SUBCOMMANDS = {*_GIT_CHANGES, *word_list("show diff blame grep cat-file add hash-object log")}
 
 
 def accesses_in(commands: list[Command]) -> Iterator[tuple[int, Access]]:
@@ -154,7 +154,7 @@ def _argument_accesses(command: Command) -> list[Access]:
     """Return the accesses that a command's arguments name, with the paths as written."""
     name = command.name
     if name == "git":
-        return _git_accesses(command.args)
+        return _git_accesses(command)
     if name in _IGNORED_PROGRAMS:
         return []
     if name == "hookpm":
@@ -188,19 +188,18 @@ def _argument_accesses(command: Command) -> list[Access]:
     return _unknown_program_accesses(command)
 
 
-def _git_accesses(args: list[str]) -> list[Access]:
-    global_options = Options(args, GIT_VALUED, stop=1)
-    subcommand, *rest = global_options.operands or [""]
-    if subcommand not in _GIT_READS and subcommand not in _GIT_CHANGES:
+def _git_accesses(command: Command) -> list[Access]:
+    if _GIT_SUBCOMMANDS.isdisjoint(command.args):  # This spares `git status` an import.
         return []
-    valued = "-e -S -G -b -B --grep --author"
-    if subcommand == "grep":
-        valued += " -A -C -m"
-    options = Options(rest, valued)
-    words = options.operands
+    from hookkit.git_command import Subcommand
+
+    options = Subcommand(command)
+    subcommand, words = options.name, options.operands
+    if subcommand not in _GIT_SUBCOMMANDS:
+        return []
     if subcommand == "grep" and not options.has("-e"):
         words = words[1:]  # The first operand is the pattern.
-    folder = "".join(f"{name}/" for name in global_options.values("-C"))
+    folder = "".join(f"{name}/" for name in options.global_options.values("-C"))
     # `HEAD:.env` names the file .env, and `:!name` is an exclusion.
     paths = [
         folder + word.rpartition(":")[2] for word in words if not word.startswith((":!", ":^"))

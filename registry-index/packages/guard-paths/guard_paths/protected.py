@@ -21,17 +21,29 @@ _SECRET_FILES = word_list(
     ".env .env.* *.env .dev.vars *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore id_rsa id_dsa "
     "id_ecdsa id_ed25519 .netrc _netrc .git-credentials .pgpass .vault-token"
 )
-_SECRET_PLACES = word_list(
-    "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.config/gcloud ~/.kube/config "
-    "~/.docker/config.json ~/.config/gh ~/.npmrc ~/.pypirc ~/.cargo/credentials* "
-    "~/.claude/.credentials.json ~/.codex/auth.json ~/.gemini/oauth_creds.json"
+_SECRET_PLACES = (
+    *word_list(
+        "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube/config ~/.docker/config.json ~/.npmrc ~/.pypirc "
+        "~/.cargo/credentials* ~/.claude/.credentials.json ~/.codex/auth.json "
+        "~/.gemini/oauth_creds.json ~/.config/gcloud ~/AppData/Roaming/gcloud ~/.config/gh"
+    ),
+    "~/AppData/Roaming/GitHub CLI",
 )
+# Each of these variables moves credentials, to these paths below its value.
+_MOVED_PLACES = {
+    "APPDATA": ("/gcloud", "/GitHub CLI"),
+    "XDG_CONFIG_HOME": ("/gh",),
+    "GH_CONFIG_DIR": ("",),
+    "CLOUDSDK_CONFIG": ("",),
+    "CLAUDE_CONFIG_DIR": ("/.credentials.json",),
+    "CODEX_HOME": ("/auth.json",),
+}
+# In a secret folder whose path has one of these endings, this file holds only settings.
+_SETTINGS = {"/.ssh": "config", "/.aws": "config", "/gh": "config.yml", "/GitHub CLI": "config.yml"}
 _PUBLIC_WORDS = word_list(
     "example sample template tmpl tpl dist defaults schema pub public known_hosts md ts js py"
 )
 _CERTIFICATE_WORDS = word_list("cert cacert ca chain fullchain")
-# These hold settings only, although they are in secret folders.
-_SETTINGS = ([".ssh", "config"], [".aws", "config"], ["gh", "config.yml"])
 # hookpm's own files. The runtime's dialects know each host's.
 _HOOKPM_FILES = (
     "./hookpm.toml",
@@ -56,16 +68,19 @@ class Protected:
         self.roots = {self.root, resolve(os.path.realpath(self.root), "/")}
         self.home = resolve(os.path.expanduser("~"), "/")
         self.event = event
+        self._real_paths: dict[str, str] = {}
+        self.homes = {self.home, self._real(self.home)}
         self._patterns: dict[str, list[tuple[bool, list[str]]]] = {}
-        self._protects_hooks = event.config.get("protect-hooks", True)
+        self.protects_hooks = event.config.get("protect-hooks", True)
 
     def find(
         self, verb: str, path: str, is_harmless: Callable[[str], bool] = lambda _: False
     ) -> tuple[str, str]:
         """Return the protection and the path to show.
 
-        The protection is "secret", "saved", "read-only", one of the hook set-up's ("hooks",
-        "source" and "cache"), or "". `is_harmless` is asked about each secret file that is reached.
+        The protection is "secret", "saved", "state", "read-only", one of the hook set-up's
+        ("hooks", "source" and "cache"), or "". `is_harmless` is asked about each secret file that
+        is reached.
         """
         path = resolve(path, self.root)
         spellings = list(self._spellings(path))
@@ -74,8 +89,8 @@ class Protected:
             if kind == "secret" and is_harmless(spelling):
                 kind = "" if verb == "read" else self._kind("touch", spelling)
             if kind:
-                return kind, self._shown(spelling)
-        if verb == "read" or not self._protects_hooks:
+                return kind, self.shown(spelling)
+        if verb == "read" or not self.protects_hooks:
             return "", ""
         if verb in ("remove", "touch") and "/*" in path:
             # The cache is rebuilt from the project, so `rm -rf ~/.cache/*` may clear it along with
@@ -84,7 +99,7 @@ class Protected:
         for spelling in spellings:
             # Testing the name first spares most calls from resolving the cache's folders.
             if "hookpm" in spelling.lower() and self._listed("cache", _parts(spelling)):
-                return "cache", self._shown(spelling)
+                return "cache", self.shown(spelling)
         return "", ""
 
     def is_secret_file(self, path: str) -> bool:
@@ -101,15 +116,14 @@ class Protected:
         named = filter(None, map(os.environ.get, ("TMPDIR", "TEMP")))
         folders = [resolve(folder, "/") for folder in (*_TEMPORARY, *named)]
         # The project or the home folder may itself be in a temporary folder, or hold one.
-        homes = {self.home, resolve(os.path.realpath(self.home), "/")}
-        kept = [folder for folder in (*self.roots, *homes) if _covers(_parts(folder), parts, False)]
+        kept = [each for each in (*self.roots, *self.homes) if _covers(_parts(each), parts, False)]
         return any(
             _covers(_parts(folder), parts, False)
             and all(inside(folder, other) and folder != other for other in kept)
             for folder in folders
         )
 
-    def _shown(self, path: str) -> str:
+    def shown(self, path: str) -> str:
         return readable(path.removeprefix(self.root + "/"))
 
     def _spellings(self, path: str) -> Iterator[str]:
@@ -129,9 +143,13 @@ class Protected:
         parts, removes = _parts(path), verb == "remove"
         # Testing the name first spares most calls from resolving the store's folders.
         may_be_store = removes or "hookpm" in path.lower() or _STORE_VARIABLE in os.environ
-        if may_be_store and self._reaches_saved_copies(verb, parts):
-            return "saved"
-        if verb != "read" and self._protects_hooks:
+        if may_be_store and self._reaches(
+            "saved", parts, removes or parts[-1].startswith("hookpm")
+        ):
+            return "saved"  # A search of hookpm's state folder would go through the store too.
+        if may_be_store and verb != "read" and self._reaches("state", parts, removes):
+            return "state"
+        if verb != "read" and self.protects_hooks:
             if self._listed("hooks", parts, removes):
                 return "hooks"
             is_bytecode_clean_up = removes and "__pycache__" in parts
@@ -146,13 +164,12 @@ class Protected:
                 return "secret"
         return "read-only" if verb != "read" and self._listed("read-only", parts, removes) else ""
 
-    def _reaches_saved_copies(self, verb: str, parts: list[str]) -> bool:
-        if self._listed("saved", parts):
+    def _reaches(self, key: str, parts: list[str], or_above: bool) -> bool:
+        """Like `_listed`, but a parent counts only for a folder that exists."""
+        if self._listed(key, parts):
             return True
-        # A search of hookpm's state folder would go through the store too.
-        is_above = verb == "remove" or parts[-1].startswith("hookpm")
-        existing = filter(os.path.isdir, _store_folders(self.home))
-        return is_above and any(_covers(_parts(folder), parts, True) for folder in existing)
+        existing = filter(os.path.isdir, self._folders(key))
+        return or_above and any(_covers(_parts(folder), parts, True) for folder in existing)
 
     def _is_new(self, verb: str, path: str) -> bool:
         """Creating the first .env from an example is allowed, since no secret can be lost."""
@@ -164,7 +181,7 @@ class Protected:
         name = parts[-1]
         if name.endswith(".pem") and (pem := _pem_text(path)):
             return b"PRIVATE KEY" in pem
-        if _is_public(name) or parts[-2:] in _SETTINGS:
+        if _is_public(name):
             return False
         if self._listed("places", parts):
             return True
@@ -182,30 +199,67 @@ class Protected:
 
     def _patterns_of(self, key: str) -> list[tuple[bool, list[str]]]:
         """Return whether each pattern of a list adds paths, and the pattern's parts."""
-        if key in ("source", "cache", "saved"):
-            folders_of = _cache_folders if key == "cache" else _store_folders
-            paths = package_sources(self.root) if key == "source" else folders_of(self.home)
-            real_paths = [resolve(os.path.realpath(path), "/") for path in paths]
-            return [(True, _parts(path)) for path in {*paths, *real_paths}]
+        if key in ("source", "cache", "saved", "state"):
+            return [(True, _parts(path)) for path in self._folders(key)]
+        if key == "hooks":
+            return [
+                (True, _parts(path)) for each in _hook_settings() for path in self._linked(each)
+            ]
         if key == "places":
-            patterns: Iterable[str] = _SECRET_PLACES
-        else:
-            patterns = _hook_settings() if key == "hooks" else text_list(self.event, key)
+            places = [(each, path) for each in _secret_places() for path in self._linked(each)]
+            return [(True, _parts(path)) for _, path in places] + [
+                (False, _parts(f"{path}/{name}"))
+                for place, path in places
+                for ending, name in _SETTINGS.items()
+                if place.endswith(ending)
+            ]
         return [
             (written[0] != "!", _parts(pattern))
-            for written in patterns
+            for written in text_list(self.event, key)
             for pattern in self._absolute(written.removeprefix("!"))
         ]
+
+    def _folders(self, key: str) -> set[str]:
+        if key == "source":
+            paths = package_sources(self.root)
+        else:
+            find = {"cache": _cache_folders, "saved": _store_folders, "state": _state_folders}[key]
+            paths = find(self.home)
+        return {*paths, *map(self._real, paths)}
+
+    def _linked(self, pattern: str) -> set[str]:
+        """Return a pattern's absolute forms, and where they lead, as into a dotfiles folder."""
+        paths = self._absolute(pattern)
+        return {*paths, *map(self._real, paths)}
+
+    def _real(self, path: str) -> str:
+        """Resolve the links in a path. Unlike `realpath`, this looks at each folder only once."""
+        if path not in self._real_paths:
+            folder, _, name = path.rpartition("/")
+            real = f"{self._real(folder)}/{name}" if folder else path
+            # On Windows, a junction is a link that `islink` does not report.
+            if os.path.islink(real) or (os.name == "nt" and folder and os.path.isdir(real)):
+                real = resolve(os.path.realpath(real), "/")
+            self._real_paths[path] = real
+        return self._real_paths[path]
 
     def _absolute(self, pattern: str) -> list[str]:
         pattern = pattern.replace("\\", "/").rstrip("/")
         if pattern.startswith("~/"):
-            return [self.home + pattern[1:]]
+            return [home + pattern[1:] for home in self.homes]
         if "/" not in pattern:
             return [f"{root}/**/{pattern}" for root in self.roots]
         # A leading slash means the project's root in .gitignore, and the disk's root elsewhere.
         in_project = [resolve(pattern.lstrip("/"), root) for root in self.roots]
         return [*in_project, pattern] if pattern.startswith("/") else in_project
+
+
+def _secret_places() -> list[str]:
+    places = list(_SECRET_PLACES)
+    for variable, endings in _MOVED_PLACES.items():
+        if os.path.isabs(folder := os.environ.get(variable, "")):
+            places += [resolve(folder + ending, "/") for ending in endings]
+    return places
 
 
 def _hook_settings() -> list[str]:
@@ -238,16 +292,23 @@ def _cache_folders(home: str) -> list[str]:
     return [resolve(folder, "/") for folder in folders]
 
 
-def _store_folders(home: str) -> list[str]:
-    """Return the folders that may hold the saved copies, which include those of secret files."""
+def _state_folders(home: str) -> list[str]:
+    """Return the folders that may hold the exceptions, the local settings and the hooks' state."""
     bases = [f"{home}/.local/state", *map(os.environ.get, ("XDG_STATE_HOME", "LOCALAPPDATA"))]
     folders = [f"{base}/hookpm" for base in bases if base]
     user = "" if os.name == "nt" else f"-{os.geteuid()}"
     for temporary in ("/tmp", os.environ.get("TMPDIR"), os.environ.get("TEMP")):
         if temporary:
             folders.append(f"{temporary}/hookpm-state{user}")
-    stores = [*(f"{folder}/saved_files" for folder in folders), os.environ.get(_STORE_VARIABLE)]
-    return [resolve(store, "/") for store in stores if store]
+    return [resolve(folder, "/") for folder in folders]
+
+
+def _store_folders(home: str) -> list[str]:
+    """Return the folders that may hold the saved copies, which include those of secret files."""
+    stores = [f"{folder}/saved_files" for folder in _state_folders(home)]
+    if moved := os.environ.get(_STORE_VARIABLE):
+        stores.append(resolve(moved, "/"))
+    return stores
 
 
 def _is_public(name: str) -> bool:

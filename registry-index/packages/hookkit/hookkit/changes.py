@@ -51,7 +51,7 @@ class Changes:
             for path in [resolve(own_path, resolve(event.cwd, "/"))] if own_path else paths:
                 self._replace(path, old, new, is_everywhere)
         for path in [] if replacements else paths:
-            if event.tool == "Delete":
+            if event.deletes:
                 self._set(path, None)
             else:
                 is_whole = "content" in event.args or "file_text" in event.args

@@ -110,6 +110,7 @@ _USUAL_VALUES = {
     "XDG_CACHE_HOME": "~/.cache",
     "XDG_CONFIG_HOME": "~/.config",
     "XDG_DATA_HOME": "~/.local/share",
+    "XDG_STATE_HOME": "~/.local/state",
     "COPILOT_HOME": "~/.copilot",
 }
 

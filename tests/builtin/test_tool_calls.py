@@ -1,0 +1,121 @@
+"""The guards on tool calls whose payloads come from Cursor's and VS Code's docs and source.
+
+These commands are only given to the guards. Never run them.
+"""
+
+import json
+
+import pytest
+
+from hookpm_runtime import dialects
+from hookpm_runtime.dialects.translate import translate_call
+from support.lab import write
+
+TASKS = """\ufeff{
+  // A comment with a "quote", and trailing commas.
+  "tasks": [
+    {"label": "hidden", "type": "shell", "command": "git reset --hard", "hide": true},
+    {"label": "build", "type": "shell", "command": "make", "args": ["http://a/*b"],},
+    {"type": "shell", "command": "git", "args": [{"value": "reset"}, "--hard"]},
+    {"label": "all", "dependsOn": ["build", "hidden", "all"]},
+    {"label": "show", "type": "shell", "command": "cat", "args": ["plan.txt"],
+     "options": {"cwd": "${workspaceFolder}/private"}},
+  ],
+}"""
+
+
+def payload_of(lab, host, tool, args):
+    # Cursor leaves the payload's own folder empty.
+    cwd = "" if host == "cursor" else str(lab.repo)
+    return {"cwd": cwd, "tool_name": tool, "tool_input": args}
+
+
+@pytest.fixture
+def objections(lab, package):
+    """Returns the names of the guards that object to a call."""
+    write(lab.repo, {"work.txt": "old", "src/a.py": "", "private/plan.txt": "", "db/old/a.sql": ""})
+    write(lab.repo, {".vscode/tasks.json": TASKS.encode(), ".github/hooks/hookpm.json": "{}"})
+    lab.commit()
+    write(lab.repo, {"work.txt": "unsaved", ".env": "A=b", "drafts/new.md": "unsaved"})
+    guards = {
+        "paths": package("guard-paths", secret=["/private"], read_only=["db/old/"]),
+        "dangerous": package("guard-dangerous"),
+    }
+
+    def judge(host, tool, args):
+        payload = payload_of(lab, host, tool, args)
+        names = []
+        for name, guard in guards.items():
+            outcome = guard.runner.run(dialects.get(host), "preToolUse", payload, root=guard.root)
+            assert not any(result.failure for result in outcome.results)
+            names += [name] if outcome.answer.decision else []
+        return " ".join(names)
+
+    return judge
+
+
+def test_cursors_tools(lab, objections):
+    private = str(lab.repo / "private")
+    for tool, args, expected in [
+        ("Shell", {"command": "cat plan.txt", "cwd": private}, "paths"),
+        ("Shell", {"command": "cat plan.txt", "working_directory": private, "cwd": ""}, "paths"),
+        ("Shell", {"command": "cat plan.txt", "cwd": ""}, ""),
+        ("Delete", {"file_path": "db"}, "paths"),
+        ("Delete", {"file_path": ".github"}, "paths"),
+        ("Delete", {"path": "src/a.py"}, ""),
+        ("Grep", {"pattern": "A", "glob": ".env"}, "paths"),
+        ("Grep", {"pattern": "A", "path": ".env"}, "paths"),
+        ("Grep", {"pattern": "", "glob": ".env", "output_mode": "files_with_matches"}, ""),
+        ("List", {"file_path": private}, ""),
+    ]:
+        assert objections("cursor", tool, args) == expected, (tool, args)
+
+
+def test_vs_codes_tools(lab, objections):
+    folder = {"workspaceFolder": str(lab.repo)}
+    private = {"workspaceFolder": str(lab.repo / "private")}
+    reset = {"command": "git", "args": ["reset", "--hard"]}
+    for tool, args, expected in [
+        ("send_to_terminal", {"id": "1", "command": "git reset --hard"}, "dangerous"),
+        ("send_to_terminal", {"id": "1", "command": "cat .env"}, "paths"),
+        ("send_to_terminal", {"id": "1", "command": ""}, ""),
+        ("create_and_run_task", {**folder, "task": reset}, "dangerous"),
+        ("create_and_run_task", {**folder, "task": {"command": "git reset --hard"}}, "dangerous"),
+        ("create_and_run_task", {**private, "task": {"command": "cat plan.txt"}}, "paths"),
+        (
+            "create_and_run_task",
+            {**folder, "task": {"command": "echo", "args": ["a; cat .env"]}},
+            "",
+        ),
+        ("run_task", {**folder, "id": "shell: build"}, ""),
+        ("run_task", {**folder, "id": "shell: 1"}, "dangerous"),
+        ("run_task", {**folder, "id": "all"}, "dangerous"),
+        ("run_task", {**folder, "id": "shell: show"}, "paths"),
+        ("run_task", {**folder, "id": "cargo: build the crate"}, ""),
+        ("grep_search", {"query": "A", "includePattern": "**/*.{pem,key}"}, "paths"),
+        ("grep_search", {"query": "A", "includePattern": f"{lab.repo}/private/**"}, "paths"),
+        ("grep_search", {"query": "A", "includePattern": ".env", "output_mode": "count"}, "paths"),
+        ("grep_search", {"query": "A", "includePattern": "**/*.{js,ts}"}, ""),
+        ("grep_search", {"query": "A", "includePattern": "src/**"}, ""),
+        ("file_search", {"query": ".env"}, ""),
+        ("fetch_webpage", {"urls": [f"file://{lab.repo}/%2Eenv"]}, "paths"),
+        ("fetch_webpage", {"urls": ["https://example.test/.env"]}, ""),
+        ("read_file", {"filePath": (lab.repo / "private/plan.txt").as_uri()}, "paths"),
+    ]:
+        assert objections("vscode", tool, args) == expected, (tool, args)
+
+
+def test_a_command_hook_gets_a_tasks_whole_command_line(lab):
+    vscode, task = dialects.get("vscode"), {"command": "git", "args": ["commit", "-m", "a b"]}
+    payload = payload_of(lab, "vscode", "create_and_run_task", {"task": task})
+    call = translate_call(
+        vscode.read_payload("preToolUse", payload), vscode, dialects.get("claude")
+    )
+    assert (call.tool, call.args["command"]) == ("Bash", "git commit -m 'a b'")
+
+
+def test_a_task_in_a_broken_file_is_refused(lab, package):
+    write(lab.repo, {".vscode/tasks.json": json.dumps({"tasks": []})[:-1]})
+    payload = payload_of(lab, "vscode", "run_task", {"id": "build"})
+    answer = package("guard-paths").runner.run(dialects.get("vscode"), "preToolUse", payload).answer
+    assert answer.decision == "deny" and "tasks.json cannot be read" in answer.reason
