@@ -81,8 +81,8 @@ def test_python_is_reported_only_if_none_would_do(lab):
     folder = write(lab.root / "bin", {"python3": "#!/bin/sh\necho 3 8 /old/python3"})
     assert "no-python" not in doctor(lab, env={"PATH": str(folder)})
 
-    code = "from hookpm.diagnose import programs as p; p._SYSTEM_FOLDERS = (); "
-    code += "print(p.check_python('', '.')[0].message)"
+    code = "from hookpm.diagnose import pythons as p; p._SYSTEM_FOLDERS = (); "
+    code += "print(p.check('', '.')[0].message)"
     message = lab.run(sys.executable, "-c", code, env={"PATH": str(folder)}).stdout
     assert "No Python 3.9 or later" in message and "python3 is Python 3.8" in message
 

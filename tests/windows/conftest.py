@@ -3,7 +3,7 @@ import pytest
 from support.wine import Windows, Wine
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def wine(tmp_path_factory):
     running = Wine(tmp_path_factory.mktemp("wine"))
     yield running

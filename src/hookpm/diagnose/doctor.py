@@ -37,11 +37,7 @@ def examine(cwd: Path, only: Host | None, progress: Callable[[str], None]) -> It
     yield Section("Hook files and scripts", report.problems)
 
     progress("Checking the programs")
-    found = programs.missing({**report.programs, **programs.required(projects)})
-    found += programs.missing_files(projects)
-    if project := next(filter(_needs_python, projects), None):
-        found += programs.check_python(project.label(project.scope.vendor), cwd)
-    yield Section("Required programs", found)
+    yield Section("Required programs", programs.problems(projects, report.programs, cwd))
 
     if any(project.scope.kind == "policy" and project.steps for project in projects):
         yield Section("Policy hooks on every host", policy_reach.gaps(env))
@@ -64,10 +60,6 @@ def examine(cwd: Path, only: Host | None, progress: Callable[[str], None]) -> It
     if git.find_root(cwd):
         progress("Checking what is committed")
         yield Section("Hook files in git", uncommitted.problems(env.root, used_files))
-
-
-def _needs_python(project: Project) -> bool:
-    return any(HOSTS[name].runtime_events(project.steps) for name in project.manifest.hosts)
 
 
 def _is_active(source: LoadedFile) -> bool:

@@ -2,34 +2,72 @@
 
 import os
 import shutil
-import subprocess
-import time
+import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from hookpm.model import Problem
+from hookpm.diagnose import pythons
+from hookpm.errors import Hint, HookpmError, render_hint
+from hookpm.hosts.launcher import Entries
+from hookpm.install.request import Proposal
+from hookpm.model import RUNTIME, Package, Problem, Tree
 from hookpm.packages import running
 from hookpm.project.installed import Project
 from hookpm.shell.wrappers import SHELL_BUILTINS
+from hookpm_runtime import windows
 
 Needs = Mapping[str, tuple[str, int | None]]  # Maps each program to the file and line that need it.
 
-SLOW_SECONDS = 0.1  # Python normally starts several times faster than this.
-_SYSTEM_FOLDERS = ("/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
-_DESCRIBE = "import sys; print(sys.version_info[0], sys.version_info[1], sys.executable)"
 
-
-def required(projects: Sequence[Project]) -> Needs:
-    """Return the programs that the enabled packages need."""
-    return {
+def problems(projects: Sequence[Project], linted: Needs, cwd: Path) -> list[Problem]:
+    """Report what the enabled packages lack. `linted` is what the other hook files need."""
+    needs = {
         program: (project.label(project.location(name)), None)
         for project in projects
         for name in _enabled(project)
-        for program in running.programs(project.packages[name], project.trees[name])
+        for program in needed(project.packages[name], project.trees[name])
     }
+    return [
+        *_missing({**linted, **needs}),
+        *_missing_files(projects),
+        *_missing_pythons(projects, cwd),
+        *_old_runtimes(projects),
+    ]
 
 
-def missing_files(projects: Sequence[Project]) -> list[Problem]:
+def require_policy_python(proposal: Proposal) -> None:
+    """Refuse new policy hooks that could not start, since their guards would lock everyone out."""
+    project, hosts = proposal.project, proposal.manifest.hosts
+    is_new = proposal.installing or not pythons.is_needed(project.manifest.hosts, project.steps)
+    if is_new and pythons.is_needed(hosts, proposal.steps):
+        entries = Entries(project.scope, runtime=proposal.packages[RUNTIME].tree, hosts=hosts)
+        for problem in pythons.check_policy("", entries):
+            raise HookpmError(problem.message, problem.remedy)
+
+
+def needed(package: Package, tree: Tree) -> list[str]:
+    """Return the programs that a package needs on this platform."""
+    if sys.platform != "win32":
+        return running.programs(package, tree)
+    hooks = tuple(hook for hook in package.hooks if hook.bash and not hook.powershell)
+    found = ["bash"] if hooks else []
+    found += running.programs(replace(package, hooks=hooks), tree)
+    return [name for name in dict.fromkeys(found) if name != "python3"]  # The runtime stands in.
+
+
+def is_installed(program: str) -> bool:
+    if sys.platform != "win32":
+        return bool(shutil.which(program))
+    folders = os.get_exec_path()
+    if bash := windows.find_bash():  # It adds its own programs to PATH.
+        folders += [f"{Path(bash).parents[1]}/{own}" for own in ("bin", "usr/bin", "mingw64/bin")]
+    elif program == "bash":
+        return False
+    return bool(shutil.which(program, path=os.pathsep.join(folders)))
+
+
+def _missing_files(projects: Sequence[Project]) -> list[Problem]:
     """Report the files outside the enabled packages that their hooks run in vain."""
     return [
         Problem(
@@ -49,57 +87,55 @@ def _enabled(project: Project) -> list[str]:
     return sorted({name for step in project.steps for name in (step.package, *step.needs)})
 
 
-def missing(needs: Needs) -> list[Problem]:
+def _missing(needs: Needs) -> list[Problem]:
     return [
         Problem(
             "error",
             "missing-program",
             file,
             f"{program} is not on PATH.",
-            f"Install {program}, or add it to the host's PATH.",
+            _remedy(program),
             line,
         )
         for program, (file, line) in needs.items()
-        if program not in SHELL_BUILTINS and not shutil.which(program)
+        if program not in SHELL_BUILTINS and not is_installed(program)
     ]
 
 
-def check_python(file: str, cwd: Path) -> list[Problem]:
-    """Look for a Python as the launcher does, and check the first one that would do."""
-    unusable = []
-    for python in _pythons():
-        try:
-            major, minor, real = _start(python, cwd)[1].split(maxsplit=2)
-            if (int(major), int(minor)) < (3, 9):
-                unusable.append(f" {python} is Python {major}.{minor}.")
-                continue
-            # After the first call, the launcher starts the real program and not a shim.
-            seconds = min(_start(real, cwd)[0] for _ in range(3))
-        except (OSError, ValueError, subprocess.SubprocessError):
-            unusable.append(f" {python} does not start.")
+def _remedy(program: str) -> str:
+    if program == "bash" and sys.platform == "win32":
+        return windows.NO_BASH
+    return f"Install {program}, or add it to the host's PATH."
+
+
+def _missing_pythons(projects: Sequence[Project], cwd: Path) -> list[Problem]:
+    """The repository's hooks and the user's find the same Python, so one check serves both."""
+    found, is_checked = [], False
+    for project in projects:
+        hosts, file = project.manifest.hosts, project.label(project.scope.vendor)
+        if not pythons.is_needed(hosts, project.steps):
             continue
-        if seconds <= SLOW_SECONDS:
-            return []
-        message = f"{real} takes {seconds * 1e3:.0f} ms to start, on every event with a handler."
-        remedy = "Put a faster Python first on PATH, then run `hookpm cache clean`."
-        return [Problem("warning", "slow-python", file, message, remedy)]
-    message = f"No Python 3.9 or later was found, so the hooks cannot run.{''.join(unusable)}"
-    return [Problem("error", "no-python", file, message, "Install Python, and put it on PATH.")]
+        if project.scope.kind == "policy" and RUNTIME in project.trees:
+            entries = Entries(project.scope, runtime=project.trees[RUNTIME], hosts=hosts)
+            found += pythons.check_policy(file, entries)
+        elif not is_checked:
+            found += pythons.check(file, cwd)
+            is_checked = True
+    return found
 
 
-def _pythons() -> list[str]:
-    folders = [*filter(os.path.isabs, os.get_exec_path()), *_SYSTEM_FOLDERS]
-    found = (shutil.which(name, path=f) for name in ("python3", "python", "py") for f in folders)
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def _start(python: str, cwd: Path) -> tuple[float, str]:
-    began = time.perf_counter()
-    answer = subprocess.check_output(
-        [python, "-I", "-S", "-c", _DESCRIBE],
-        cwd=cwd,  # A version manager chooses the Python by folder.
-        stdin=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        timeout=10,
-    )
-    return time.perf_counter() - began, os.fsdecode(answer).strip()
+def _old_runtimes(projects: Sequence[Project]) -> list[Problem]:
+    return [
+        Problem(
+            "error",
+            "old-runtime",
+            project.label(project.scope.lock),
+            f"On Windows, {RUNTIME} {project.lock[RUNTIME].version} skips hooks that need bash, "
+            "and fails in Cursor and under cmd.exe.",
+            render_hint(Hint("Run", f"update {RUNTIME}"), project.scope.kind),
+        )
+        for project in projects
+        if sys.platform == "win32"
+        and RUNTIME in project.trees
+        and not Entries(project.scope, runtime=project.trees[RUNTIME]).runs_bash_on_windows
+    ]

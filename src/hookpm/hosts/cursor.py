@@ -44,7 +44,7 @@ class Cursor(SettingsHost):
     starts_in_root = True
 
     def runtime_command(self, entries: Entries, call: Call) -> str:
-        """It must be one simple command, because Cursor appends the payload to its text."""
+        """Outside Windows, it starts Python directly, because the shell may be any user's own."""
         scope = entries.scope
         if scope.kind == "policy":
             return entries.simple_policy_command(call)

@@ -113,6 +113,16 @@ class Entries:
         return self._templates.get("copilot-enter", "") if self.scope.kind == "repository" else ""
 
     @property
+    def runs_bash_on_windows(self) -> bool:
+        return "bash-on-windows" in self._templates
+
+    @property
+    def policy_folders(self) -> list[str]:
+        """The PATH that policy entries set in sh."""
+        path = self._fill("sh", "policy").partition("PATH=")[2]
+        return path.removesuffix("; ").split(":")
+
+    @property
     def policy_env(self) -> dict[str, str]:
         """The variables that a policy entry sets. On Windows, its command sets the PATH."""
         path = {} if sys.platform == "win32" else {"PATH": self._templates["policy"]["path"]}
@@ -154,17 +164,19 @@ class Entries:
         )
 
     def portable_command(self, call: Call, enter: str) -> str:
-        """Return a command that is valid in both sh and PowerShell."""
+        """Return a command that is valid in each shell that the host may use."""
+        own = f"portable-{call.dialect.host}"
         return self._fill(
             "any-shell",
-            "portable",
+            own if own in self._templates["any-shell"] else "portable",
             TAG=checksums.BLANK_TAG,
+            CODE="2" if self._on_failure(call) == "deny" else "1",
             SH=self.command("sh", call, enter),
             POWERSHELL=self.command("powershell", call, enter),
         )
 
     def simple_command(self, call: Call, vendor: str) -> str:
-        """Return a command that needs no shell syntax. `vendor` is relative to where it starts."""
+        """Return a command that needs no sh launcher. `vendor` is relative to where it starts."""
         words = [self.scope.kind, vendor, call.dialect.host, call.key, self._on_failure(call)]
         return self._fill(
             "any-shell",
@@ -172,6 +184,7 @@ class Entries:
             TAG=checksums.BLANK_TAG,
             CACHED=self.cached_name,
             ARGUMENTS=shlex.join(words),
+            POWERSHELL=self.command("powershell", call),
         )
 
     def policy_command(self, call: Call) -> str:
@@ -182,15 +195,9 @@ class Entries:
         return self._policy_text("sh", call, SCRIPT=shlex.quote(script))
 
     def simple_policy_command(self, call: Call) -> str:
-        return self._policy_text(
-            "simple",
-            call,
-            ENV="" if sys.platform == "win32" else f"/usr/bin/env {self._variables} ",
-        )
-
-    @property
-    def _variables(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self.policy_env.items())
+        if sys.platform == "win32":
+            return self.portable_command(call, "")
+        return self._policy_text("simple", call)
 
     def _policy_text(self, name: str, call: Call, **values: str) -> str:
         vendor = self.scope.vendor.as_posix()
@@ -201,7 +208,7 @@ class Entries:
             TAG=checksums.BLANK_TAG,
             LAUNCHER=shlex.quote(f"{vendor}/launcher"),
             ARGUMENTS=shlex.join(words),
-            VARIABLES=self._variables,
+            VARIABLES=" ".join(f"{name}={value}" for name, value in self.policy_env.items()),
             **values,
         )
 

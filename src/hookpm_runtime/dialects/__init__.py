@@ -62,9 +62,6 @@ def of_caller(host: str, key: str, payload: object) -> Dialect:
 def _caller_of_claude_entry(key: str, payload: Json) -> str:
     if "cursor_version" in payload:
         return "cursor"
-    # On Windows, Cursor's payload does not get through Claude Code's entry.
-    if not payload and os.name == "nt" and "CURSOR_VERSION" in os.environ:
-        return "cursor"
     if "timestamp" in payload and "permission_mode" not in payload:
         return _caller_of_copilot_entry(key, payload)
     return "claude"

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
         write,
     )
 
+CURSOR_ALLOWS = '{"permission": "allow"}'  # Cursor takes silence from a guard for a failure.
+
 
 def find_runtime(scope: str, vendor: str) -> str:
     """Return the folder of the locked runtime, or else of the one that ran here last."""
@@ -70,17 +72,19 @@ def cannot_run(error: Exception, scope: str, on_failure: str) -> "NoReturn":
     print(f"hookpm cannot run its hooks ({error}). Run hookpm install.", file=sys.stderr)
     if on_failure != "warn" and (scope == "policy" or not is_safe):
         sys.exit(2)
-    print('{"permission": "allow"}')
+    print(CURSOR_ALLOWS)
     sys.exit(0)
 
 
-def launch(scope: str, vendor: str, _host: str, _event: str, on_failure: str, *_: str) -> None:
+def launch(scope: str, vendor: str, host: str, _event: str, on_failure: str, *_: str) -> None:
     try:
         runtime = find_runtime(scope, os.path.abspath(vendor))
         code = read(f"{runtime}/run.py")
     except (OSError, ValueError, KeyError) as error:
         is_uninstalled = RUNTIME in removed(state_folder(usual_cache(), vendor))
         if "shell" in sys._xoptions:
+            if is_uninstalled and host == "cursor":
+                print(CURSOR_ALLOWS)
             sys.exit(ANSWERED if is_uninstalled else NO_RUNTIME)
         cannot_run(error, scope, "warn" if is_uninstalled else on_failure)
     names: dict[str, object] = {"__file__": f"{runtime}/run.py"}

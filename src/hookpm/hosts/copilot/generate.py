@@ -131,6 +131,9 @@ def _native_entry(group: Group, entries: Entries) -> dict[str, Any]:
             "cwd": ".",  # Some Copilot releases default to the current folder, not the root.
             "env": dict(step.env),
         }
+        if not hook.powershell and entries.runs_bash_on_windows:  # The runtime finds Git's bash.
+            call = _call(group, [step.id])
+            entry["powershell"] = entries.command("powershell", call, entries.copilot_enter)
     return {**{key: value for key, value in entry.items() if value}, "timeoutSec": hook.timeout}
 
 
