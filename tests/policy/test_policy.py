@@ -296,3 +296,11 @@ def test_a_rewrite_in_claudes_file_is_refused_since_copilot_runs_that_too(lab, g
     lab.hookpm("install", spec, "--yes")
     copilot.drive(lab, copilot.shell("true"), prefix=guarded.prefix)
     assert (lab.repo / "forbidden").exists()
+
+
+def test_required_settings_can_be_reached_one_step_at_a_time_and_not_left(lab, etc):
+    rules(etc, '[require.guard-limits]\nconfig = { mode = "ask" }')
+    assert 'must have mode = "ask"' in etc.hookpm("install", "guard-limits").stderr
+    etc.hookpm("config", "guard-limits", "mode", "ask")
+    assert "[require]" in etc.hookpm("config", "guard-limits", "mode", "deny", code=1).stderr
+    assert "[require]" in etc.hookpm("enable", "guard-limits", "--report-only", code=1).stderr

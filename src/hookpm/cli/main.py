@@ -31,6 +31,7 @@ PANELS = {
         "pin": "versions:pin",
         "unpin": "versions:unpin",
         "verify": "status:verify",
+        "audit": "audit:audit",
         "diff": "diff:diff",
     },
     "Find packages": {"search": "search:search", "info": "info:info", "browse": "browse:browse"},
@@ -40,6 +41,7 @@ PANELS = {
         "lint": "lint:lint",
         "doctor": "doctor:doctor",
     },
+    "Try out guards": {"log": "log:log", "allow": "allow:allow"},
     "Recover files": {"restore": "restore:restore"},
     "Write packages": {
         "new": "new:new",

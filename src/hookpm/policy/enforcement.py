@@ -3,15 +3,15 @@
 The CLI passes this module to the installer, as its `PolicyChecks`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from hookpm.errors import HookpmError, render_hint
 from hookpm.hosts.base import Host
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.table import HOSTS
 from hookpm.install.plan import Plan
-from hookpm.model import Lock, Manifest, Scope
-from hookpm.policy import package_rules, policy_toml, source_rules
+from hookpm.model import Lock, Manifest, Package, Scope
+from hookpm.policy import bans, policy_toml, source_rules
 from hookpm.policy.policy_toml import Policy
 from hookpm.policy.suppression import suppression_warnings
 from hookpm.policy.violations import Violation, previous_lock, refuse_if_worse
@@ -39,7 +39,7 @@ def ban_lookup(scope: Scope) -> Callable[[str, str], str | None]:
     policy = Policy() if scope.kind == "policy" else read()
 
     def find_ban(name: str, version: str) -> str | None:
-        return package_rules.ban_rule(policy, name) if policy.bans(name, version) else None
+        return bans.ban_rule(policy, name) if policy.bans(name, version) else None
 
     return find_ban
 
@@ -55,7 +55,7 @@ def check_sources(scope: Scope, manifest: Manifest) -> None:
 def check(plan: Plan) -> list[str]:
     """Raise if policy forbids the state that a command would leave, or else return warnings."""
     policy, scope, manifest, lock, steps = read(), plan.scope, plan.manifest, plan.lock, plan.steps
-    after = violations(policy, scope, manifest, lock)
+    after = violations(policy, scope, manifest, lock, plan.packages)
     warnings = suppression_warnings(scope, manifest.hosts) if steps else []
     existing_rewrites: list[Violation] = []
     if any(step.hook.event == "preToolUse" for step in steps):
@@ -74,14 +74,32 @@ def check(plan: Plan) -> list[str]:
     return warnings + list(dict.fromkeys(tolerated))
 
 
-def violations(policy: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> list[Violation]:
-    """Return the rules of policy.toml that a scope breaks. The policy scope itself is exempt."""
+def violations(
+    policy: Policy,
+    scope: Scope,
+    manifest: Manifest,
+    lock: Lock,
+    packages: Mapping[str, Package] | None = None,
+    *,
+    inherit: bool = True,
+) -> list[Violation]:
+    """Return the rules of policy.toml that a scope breaks. The policy scope itself is exempt.
+
+    `packages` default to the installed ones. With `inherit`, a wider scope may meet `[require]`.
+    """
     if scope.kind == "policy" or not policy.file:
         return []
     found = source_rules.disallowed_sources(policy, scope, manifest, lock)
-    found += package_rules.banned_packages(policy, scope, manifest, lock)
-    forbidden = {violation.package for violation in found if violation.package}
-    return found + package_rules.missing_packages(policy, scope, manifest, lock, forbidden)
+    found += bans.banned_packages(policy, scope, manifest, lock)
+    if policy.require:
+        from hookpm.policy import requirements
+
+        forbidden = {violation.package for violation in found if violation.package}
+        if packages is None:
+            packages = requirements.state_of(scope).packages
+        state = requirements.State(manifest, lock, packages)
+        found += requirements.violations(policy, scope, state, forbidden, inherit=inherit)
+    return found
 
 
 def _source_violations(scope: Scope, manifest: Manifest) -> list[Violation]:

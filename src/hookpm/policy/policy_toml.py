@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hookpm.hosts.table import HOSTS
 from hookpm.model import BUILTIN
 from hookpm.packages import versions
 from hookpm.sources import locations
@@ -16,12 +17,22 @@ _SCHEME_AND_HOST = r"(?i)[a-z+]+://[^/]*|[^/:]*@[^/:]*:"
 _PATH_ESCAPE = r"(^|/)\.\.(/|;|$)|[%\\?#]"
 
 
+class Required(NamedTuple):
+    """An entry of `[require]`."""
+
+    version: str = "*"
+    hosts: tuple[str, ...] = ()
+    config: Mapping[str, Any] = {}  # These settings must have exactly these values.
+    contains: Mapping[str, list[Any]] = {}  # These settings must have at least these items.
+    may_turn_off: tuple[str, ...] = ()
+
+
 class Policy(NamedTuple):
     file: str = ""  # Empty if the machine has no policy.toml.
     allow_registries: tuple[str, ...] | None = None  # None allows every source.
     accept_conflicts: bool = True
-    require: Mapping[str, str] = {}  # Version ranges by package name.
-    ban: Mapping[str, str] = {}
+    require: Mapping[str, Required] = {}
+    ban: Mapping[str, str] = {}  # Version ranges by package name.
 
     def allows(self, location: str, *, folder: bool) -> bool:
         """Return whether a source is allowed. It is "builtin", a URL or a folder's real path."""
@@ -42,12 +53,13 @@ class Policy(NamedTuple):
 def parse(data: bytes, file: str) -> Policy:
     document = load_toml(data, file)
     document.allow("allow-registries", "accept-conflicts", "require", "ban")
+    require, ban = document.table("require"), document.table("ban")
     return Policy(
         file=file,
         allow_registries=_allowed_sources(document),
         accept_conflicts=document.get("accept-conflicts", bool, True),
-        require=_ranges(document.table("require")),
-        ban=_ranges(document.table("ban")),
+        require={name: _required(require, name) for name in require.values},
+        ban={name: _range(ban, name) for name in ban.values},
     )
 
 
@@ -63,12 +75,24 @@ def _allowed_sources(document: Table) -> tuple[str, ...] | None:
     return patterns
 
 
-def _ranges(table: Table) -> dict[str, str]:
-    ranges = {}
-    for name in table.values:
-        versions.check_name(table, name, name)
-        ranges[name] = versions.check_range(table, name, table.require(name, str))
-    return ranges
+def _range(table: Table, name: str) -> str:
+    versions.check_name(table, name, name)
+    return versions.check_range(table, name, table.require(name, str))
+
+
+def _required(require: Table, name: str) -> Required:
+    if not isinstance(require.values[name], dict):
+        return Required(_range(require, name))
+    table = require.table(versions.check_name(require, name, name))
+    table.allow("version", "hosts", "config", "contains", "may-turn-off")
+    contains = table.table("contains")
+    return Required(
+        version=versions.check_range(table, "version", table.get("version", str, "*")),
+        hosts=table.strings("hosts", HOSTS),
+        config=table.table("config").values,
+        contains={key: contains.require(key, list) for key in contains.values},
+        may_turn_off=table.strings("may-turn-off"),
+    )
 
 
 def _matches(pattern: str, location: str, is_folder: bool) -> bool:

@@ -13,7 +13,8 @@ from hookpm.project.installed import read_lock
 
 
 class Violation(NamedTuple):
-    key: tuple[str, ...]  # Identifies the same violation before and after a change.
+    # Identifies the same violation before and after a change. A key covers its longer forms.
+    key: tuple[str, ...]
     message: str
     remedy: str
     package: str | None = None  # The package that must not be installed, if there is one.
@@ -24,7 +25,11 @@ def refuse_if_worse(
 ) -> None:
     """Raise if a change adds a violation or, with `must_improve`, if it fixes none."""
     old_keys = {violation.key for violation in before}
-    refused = [violation for violation in after if violation.key not in old_keys]
+    refused = [
+        violation
+        for violation in after
+        if not any(violation.key[: len(old)] == old for old in old_keys)
+    ]
     if must_improve and old_keys == {violation.key for violation in after}:
         refused = list(after)
     if refused:

@@ -1,5 +1,6 @@
 """The names in a scope's installed folder, and how a package is read back from them."""
 
+import functools
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -27,6 +28,8 @@ def with_listing(tree: Tree) -> Tree:
     return {store.LISTING: File(trees.listing(tree)), **tree}
 
 
+# Several checks read each archive, and `audit` finds the same ones in many repositories.
+@functools.lru_cache(maxsize=64)
 def from_archive(data: bytes, sha256: str) -> Tree | None:
     """Return the package in an installed archive, or None unless it has exactly that hash."""
     try:

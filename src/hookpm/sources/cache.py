@@ -125,6 +125,22 @@ class Cache:
             replace_file(self.folder / bucket / name, json.dumps(header).encode() + b"\n" + body)
 
 
+class NoCache(Cache):
+    """Keeps nothing, so that every answer comes from the source."""
+
+    def tree(self, sha256: str) -> Tree | None:
+        return None
+
+    def put_tree(self, tree: Tree) -> str:
+        return trees.digest(tree)
+
+    def page(self, address: str) -> tuple[dict[str, str], bytes] | None:
+        return None
+
+    def put_page(self, address: str, body: bytes, metadata: dict[str, str] | None = None) -> None:
+        pass
+
+
 def _checksum(metadata: object, body: bytes) -> str:
     checksum = hashlib.sha256(json.dumps(metadata).encode())
     checksum.update(body)

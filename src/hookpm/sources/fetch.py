@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from hookpm.sources.git.registry import GitRegistry
     from hookpm.sources.git.repository import Repository
     from hookpm.sources.index.registry import Index
+    from hookpm.sources.index.signing import Root
 
+CHECKSUM_MISMATCH = "checksum"  # The code of the error for files that are not the locked ones.
 _MAX_IDLE_READERS = 32  # Each open repository keeps a git process and two file descriptors.
 
 
@@ -52,13 +54,14 @@ class Sources:
         offline: bool = False,
         progress: Callable[[str], None] = lambda text: None,
         lock: Lock | None = None,
+        cache: Cache | None = None,
     ) -> None:
         self.base = base
         self.registries = registries
         self.offline = offline
         self.progress = progress
         self._folder_hashes = {r.source.path: r.sha256 for r in (lock or {}).values()}
-        self._cache = Cache()
+        self._cache = cache or Cache()
         self._folders = FolderReader()
         self._lock = threading.RLock()
         self._cleanup = contextlib.ExitStack()
@@ -119,6 +122,24 @@ class Sources:
         fetched = iter(in_groups(missing, self._download_group, self._download))
         return [next(fetched) if tree is None else tree for tree in local]
 
+    def download(self, release: Release) -> Tree:
+        """Return a release's files from its index or git repository, checked against its hash."""
+        return self._download("", [release])[0]
+
+    def signed_root(self, registry: str) -> "Root | None":
+        """Return an index's signed root, or None if no key is pinned for it."""
+        return self._index_of(Source(registry)).signed_root()
+
+    def refs(self, url: str) -> Mapping[str, str]:
+        """Return the commit of each branch and tag of a git repository, by full ref name."""
+        with self._open_repository(url) as repository:
+            return repository.refs()
+
+    def is_in_history(self, url: str, commit: str) -> bool:
+        """Return whether a branch or tag of a git repository leads to a commit."""
+        with self._open_repository(url) as repository:
+            return repository.is_in_history(commit)
+
     def has_package(self, release: Release) -> bool:
         """Return whether a release's files are a package. A git tag may be older than it."""
         try:
@@ -140,8 +161,7 @@ class Sources:
             return {}
 
         def commits(url: str, group: list[Release]) -> list[str | None]:
-            with self._open_repository(url) as repository:
-                refs = repository.refs()
+            refs = self.refs(url)
             tags = ((release.source.rev or "").removeprefix("refs/tags/") for release in group)
             return [refs.get(f"refs/tags/{tag}") for tag in tags]
 
@@ -185,6 +205,7 @@ class Sources:
                     f"Checksum mismatch: the files of {release.name} {release.version} do not "
                     f"match the recorded SHA-256.",
                     "The source or hookpm.lock was changed. Find out which before updating.",
+                    code=CHECKSUM_MISMATCH,
                 )
         return found
 

@@ -34,6 +34,10 @@ _REPOSITORY_VARIABLES = frozenset(
     }
 )
 
+# These commands read ignore rules. In a partial clone they would fetch a missing .gitignore, with
+# whatever program the repository's configuration names for that.
+_NEVER_FETCH = ("ls-files", "check-ignore")
+
 
 class GitError(HookpmError):
     """Git could not be started, or it failed. `reason` is the first line of its error output."""
@@ -102,6 +106,8 @@ def output(
     """
     # A repository's configuration can name any program as its file system monitor.
     options = ["--literal-pathspecs", "-c", "core.fsmonitor=false", *options]
+    if command in _NEVER_FETCH:
+        environment = {**(environment or os.environ), "GIT_ALLOW_PROTOCOL": ""}
     try:
         process = start([*options, command, *arguments], folder=folder, environment=environment)
     except OSError as error:

@@ -125,6 +125,11 @@ class Remote:
         options = ["--unshallow"] if (self._repository() / "shallow").exists() else []
         self._fetch(["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"], *options)
 
+    def is_in_history(self, commit: str) -> bool:
+        """Return whether a fetched branch or tag leads to a fetched commit."""
+        refs = ("refs/heads", "refs/tags")
+        return bool(self._run("for-each-ref", "--count=1", "--contains", commit, *refs))
+
     def fetch_files(self, ids: Sequence[str]) -> None:
         """Fetch these files of commits that were fetched without them."""
         if not self._partial_fetches:

@@ -43,6 +43,7 @@ class Repository:
         self._commits: dict[str, Commit] = {}
         self._metadata: dict[str, dict[str, Any]] = {}
         self._unsaved: set[str] = set()
+        self._has_history = False
 
     @contextlib.contextmanager
     def exclusive(self, *, close_reader: bool) -> Iterator[None]:
@@ -165,6 +166,21 @@ class Repository:
         tree = self._objects.tree(found, folder, origin, whole=whole, extra=extra)
         self.remember(commit, **{key: self._cache.put_tree(tree)})
         return tree
+
+    def is_in_history(self, commit: str) -> bool:
+        """Return whether a branch or tag leads to a commit.
+
+        A server may send any commit that it stores, and GitHub stores those of every fork too.
+        """
+        if commit in self.refs().values():
+            return True
+        self.fetch({commit: None})
+        if not self._has_history:
+            self._progress(f"Fetching the history of {self.url}")
+            self._objects.close()
+            self._remote.fetch_history()
+            self._has_history = True
+        return self._remote.is_in_history(commit)
 
     def preload(self, commit: str, folders: Collection[str]) -> None:
         """Prepare to read several folders of a commit that has been fetched."""

@@ -1,0 +1,1 @@
+"""`hookpm audit`: checks many repositories against their sources and a policy."""

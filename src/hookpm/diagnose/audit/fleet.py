@@ -1,0 +1,48 @@
+"""Audit any number of repositories. Only one is in memory at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from hookpm.diagnose.audit import provenance, repository
+from hookpm.diagnose.audit.provenance import Claim, Fault
+from hookpm.diagnose.audit.repository import Result
+from hookpm.errors import render_hint
+from hookpm.model import Problem
+from hookpm.policy.policy_toml import Policy
+from hookpm.project import lock as lock_file
+from hookpm.system import urls
+
+
+def audit(folders: Iterable[Path], policy: Policy, progress: Callable[[str], None]) -> list[Result]:
+    """Return the result of each repository, in the given order."""
+    results = []
+    parsed: repository.Parsed = {}
+    for folder in dict.fromkeys(folders):
+        progress(f"Checking {folder}")
+        results.append(repository.inspect(folder, policy, parsed))
+    claims = (package.claim for result in results for package in result.packages)
+    faults = provenance.check(dict.fromkeys(filter(None, claims)), progress)
+    for result in results:
+        # A source's own fault is one finding, however many packages and hosts it affects.
+        unique: dict[tuple[str, str, str], Problem] = {}
+        for problem in (*_source_problems(result, faults), *result.problems):
+            unique.setdefault((problem.code, problem.file, problem.message), problem)
+        result.problems = [
+            replace(problem, message=urls.hide_credentials(problem.message))
+            for problem in unique.values()
+        ]
+    return results
+
+
+def _source_problems(result: Result, faults: Mapping[Claim, list[Fault]]) -> Iterator[Problem]:
+    for package in result.packages:
+        for fault in faults[package.claim] if package.claim else ():
+            yield Problem(
+                "error" if fault.is_error else "warning",
+                fault.code,
+                lock_file.FILE,
+                fault.message,
+                render_hint(fault.hint, "repository"),
+                package.line,
+            )
