@@ -11,7 +11,8 @@ COMMUNITY = "community"
 RUNTIME = "hookpm-runtime"  # The package that starts the other packages' hooks.
 STAGES = ("rewrite", "observe", "guard")  # The stages run in this order.
 DEFAULT_TIMEOUT = 30
-Dialect = Literal["copilot", "claude", "codex", "gemini", "cursor", "cursor_narrow"]
+WrittenFor = Literal["claude", "codex", "gemini", "cursor"]  # These are the values of written-for.
+Dialect = Literal["copilot", WrittenFor, "cursor_narrow"]
 
 
 class File(NamedTuple):
@@ -292,3 +293,7 @@ class Problem:
     message: str
     remedy: str = ""
     line: int | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file

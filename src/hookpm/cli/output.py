@@ -110,7 +110,7 @@ def problems(found: Sequence[Problem], *, err: bool = False, limit: int | None =
         return
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     for problem in found:
-        place = printable(problem.file + (f":{problem.line}" if problem.line else ""))
+        place = printable(problem.place)
         code = f"{problem.severity}[{problem.code}]"
         heading = f"{place}: {_styled(code, _COLOURS[problem.severity], True)}"
         fits = len(place + code + problem.message) + 3 <= width

@@ -4,7 +4,6 @@ Without it, the same key in a user's or a project's config.toml turns policy hoo
 line that hookpm adds ends with a mark, so that an uninstall restores the file byte for byte.
 """
 
-import codecs
 import re
 import tomllib
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from typing import Any
 
 from hookpm.errors import HookpmError
 from hookpm.hosts import loading
+from hookpm.system.files import byte_order_mark
 
 _MARK = b"  # Added by hookpm."
 _NEW_FILE = b"# hookpm created this file, so that users cannot turn off Codex's policy hooks.\n"
@@ -80,6 +80,6 @@ def _parse(data: bytes) -> dict[str, Any]:
 
 def _split(data: bytes) -> tuple[bytes, bytes, list[bytes]]:
     """Return the BOM, the line ending and the lines."""
-    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    bom = byte_order_mark(data)
     newline = b"\r\n" if b"\r\n" in data else b"\n"
     return bom, newline, data.removeprefix(bom).split(newline)

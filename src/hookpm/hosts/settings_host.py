@@ -5,7 +5,6 @@ event gets one entry, and the runtime runs the steps in order. The entry names n
 valid when packages change. A hook that the host evaluates or runs in the background has its own.
 """
 
-import codecs
 import json
 import math
 import os
@@ -24,6 +23,7 @@ from hookpm.hosts.json_text import JsonPath
 from hookpm.hosts.launcher import Call, Entries
 from hookpm.hosts.values import LoadedFile, Registration, Reply, Skip
 from hookpm.model import DEFAULT_TIMEOUT, Hook, Problem, Scope, Step
+from hookpm.system.files import byte_order_mark
 from hookpm_runtime.checksums import BLANK_TAG, LABEL
 from hookpm_runtime.dialects.base import Verdict
 from hookpm_runtime.events import DENYING_EVENTS, REWRITES
@@ -155,8 +155,7 @@ class SettingsHost(Host):
         )
         if text is None:
             return None
-        bom = codecs.BOM_UTF8 if current and current.startswith(codecs.BOM_UTF8) else b""
-        return bom + text.encode()
+        return byte_order_mark(current or b"") + text.encode()
 
     def runtime_command(self, entries: Entries, call: Call) -> str:
         """Return the command with which an entry starts the runtime."""

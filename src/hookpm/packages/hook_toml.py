@@ -3,9 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, get_args
 
-from hookpm.model import DEFAULT_TIMEOUT, STAGES, Dialect, Hook, Option, Package, Preset, Tree
+from hookpm.model import (
+    DEFAULT_TIMEOUT,
+    STAGES,
+    Dialect,
+    Hook,
+    Option,
+    Package,
+    Preset,
+    Tree,
+    WrittenFor,
+)
 from hookpm.packages import settings, trees
 from hookpm.packages.versions import check_name, check_range, parse_version
 from hookpm.system.tables import Table, load_toml
@@ -23,7 +33,7 @@ ACTIONS = ("bash", "powershell", "handler", "url", "prompt")
 IDENTIFIER = re.compile(r"[A-Za-z0-9][\w-]*", re.ASCII)
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _HANDLER = re.compile(r"(\w+(?:\.\w+)*):\w+")
-WRITTEN_FOR = ("claude", "codex", "gemini", "cursor")
+WRITTEN_FOR = get_args(WrittenFor)
 # These keys describe a command that was written for one of those hosts.
 _NATIVE_KEYS = ("if", "async", "async-rewake", "fail-closed")
 URL = re.compile(rf"(https://[^/@\s]+|{LOOPBACK})(/\S*)?")
@@ -121,8 +131,9 @@ def dump(package: Package) -> bytes:
 
 def _event_key(hook: Hook) -> str:
     if hook.dialect == "cursor_narrow":
-        keys = {(each.event, each.kind): key for key, each in _narrow_events().items()}
-        return keys[hook.event, hook.tools[0]]
+        from hookpm_runtime.dialects.cursor_narrow import KEY_OF
+
+        return KEY_OF[hook.event, hook.tools[0]]
     return (EVENTS[hook.event].alias if hook.dialect == "claude" else None) or hook.event
 
 

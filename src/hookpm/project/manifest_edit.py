@@ -16,6 +16,7 @@ from tomlkit.items import Array, InlineTable
 from hookpm.errors import HookpmError
 from hookpm.model import Edits, Manifest, Scope
 from hookpm.project.manifest import first_hosts
+from hookpm.system.files import byte_order_mark
 
 NEW = b"# Agent hooks, installed by hookpm. After an edit, run `hookpm install`.\n\n[hooks]\n"
 
@@ -55,7 +56,7 @@ def apply(data: bytes | None, edits: Edits) -> bytes:
     for keys in edits:
         if keys[0] == "hooks" and len(keys) > 2 and keys[1] not in remaining:
             _set(sections, keys[:2], "*")
-    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    bom = byte_order_mark(data)
     try:
         return bom + "".join(map(str, sections)).replace("\n", newline).encode()
     except UnicodeEncodeError:

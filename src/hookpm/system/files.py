@@ -1,5 +1,6 @@
 """Write files. Changes to installed hooks go through `install.apply`, which builds on this."""
 
+import codecs
 import os
 import shutil
 from pathlib import Path
@@ -10,6 +11,11 @@ from hookpm.model import File, Tree
 def is_executable(status: os.stat_result) -> bool:
     """Windows has no executable bit. Python makes one up there, from the file's extension."""
     return os.name != "nt" and bool(status.st_mode & 0o100)
+
+
+def byte_order_mark(data: bytes) -> bytes:
+    """Return the UTF-8 BOM if a user's file starts with one, so that an edit can put it back."""
+    return codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
 
 
 def write_folder(folder: Path, tree: Tree) -> None:

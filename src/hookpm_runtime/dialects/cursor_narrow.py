@@ -31,7 +31,7 @@ NARROW_EVENTS = {
     "afterMCPExecution": NarrowEvent("postToolUse", "mcp"),
     "afterFileEdit": NarrowEvent("postToolUse", "edit"),
 }
-_KEYS = {(narrow.event, narrow.kind): key for key, narrow in NARROW_EVENTS.items()}
+KEY_OF = {(narrow.event, narrow.kind): key for key, narrow in NARROW_EVENTS.items()}
 
 
 class CursorNarrow(CursorCommand):
@@ -43,7 +43,7 @@ class CursorNarrow(CursorCommand):
         payload = super().make_payload(event)
         for key in ("tool_name", "tool_input", "tool_output"):
             payload.pop(key, None)
-        payload["hook_event_name"] = _KEYS.get((event.name, event.kind), "")
+        payload["hook_event_name"] = KEY_OF.get((event.name, event.kind), "")
         return {**payload, **self._call_fields(event)}
 
     def _call_fields(self, event: Event) -> Json:

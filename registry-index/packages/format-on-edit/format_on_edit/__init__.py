@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from hookkit.state import Conversation
+from hookkit import tool_requests
 
 from hookpm_runtime import context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from hookkit.tools import Tool
+
     from hookpm_runtime import Answer, Event
 
 
 def session_started(event: Event) -> None:
-    from hookkit import approvals
-
-    approvals.start_session(event, "waiting")
+    tool_requests.session_started(event)
 
 
 def before_edit(event: Event) -> None:
@@ -31,11 +33,10 @@ def format_files(event: Event) -> Answer | None:
 
 
 def after_command(event: Event) -> None:
-    with Conversation(event) as state:
-        waiting = state.get("waiting")
-    if waiting:
-        from hookkit import tools
+    tool_requests.after_command(event, _tools_for)
 
-        from format_on_edit.formatters import tools_for
 
-        tools.approve(event, waiting, tools_for)
+def _tools_for(event: Event, file: Path, root: Path) -> list[Tool]:
+    from format_on_edit.formatters import tools_for
+
+    return tools_for(file, root)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from hookkit import approvals, masks, tools
+from hookkit import masks, tools
 
 from format_on_edit.formatters import Formatter, detect
 from hookpm_runtime import Event
@@ -18,7 +18,7 @@ def note_state(event: Event) -> None:
             continue
         with tools.memory(event, file) as known:
             # The agent's last edit may have left a syntax error, which says nothing of the file.
-            if known.get("formatted") and known.get("digest") == approvals.digest([file]):
+            if known.get("formatted") and tools.has_same_content(known, file):
                 continue
         is_formatted = not file.is_file() or (
             tools.may_run(event, formatter.tool) and _is_formatted(event, formatter, file)
@@ -45,7 +45,7 @@ def format_files(event: Event) -> list[str]:
             elif was_formatted or (was_formatted is None and not tools.is_committed(event, file)):
                 notes += _format(event, formatter, name, file)
             with tools.memory(event, file) as known:
-                known["digest"] = approvals.digest([file])
+                tools.remember_content(known, file)
     return notes
 
 

@@ -29,6 +29,7 @@ from hookkit.projects import (
 )
 from hookkit.settings import text_list, text_table
 from hookkit.state import Conversation
+from hookkit.tool_requests import WAITING
 from hookpm_runtime import Event
 
 _SPARE_SECONDS = 2  # This much of the hook's time limit is kept for answering.
@@ -103,7 +104,7 @@ def request(event: Event, tool: Tool, file: Path) -> list[str]:
     """Return a note that asks the agent to run a tool, unless it has been asked already."""
     digest = approvals.digest(_definition(event, tool))
     with Conversation(event) as state:
-        waiting = state.setdefault("waiting", {})
+        waiting = state.setdefault(WAITING, {})
         key = f"{tool.name} {tool.folder}"
         was_asked = waiting.get(key, {}).get("digest") == digest
         waiting[key] = {"digest": digest, "file": str(file)}
@@ -141,6 +142,16 @@ def memory(event: Event, file: Path) -> Iterator[dict[str, Any]]:
     """Give what the conversation knows about a file. Keep slow work outside the block."""
     with Conversation(event) as state:
         yield state.setdefault("files", {}).setdefault(str(file), {})
+
+
+def remember_content(known: dict[str, Any], file: Path) -> None:
+    """Note in a file's `memory` what it holds after the agent's edit."""
+    known["digest"] = approvals.digest([file])
+
+
+def has_same_content(known: dict[str, Any], file: Path) -> bool:
+    """Return whether nothing has changed a file since `remember_content`."""
+    return known.get("digest") == approvals.digest([file])
 
 
 def is_committed(event: Event, file: Path) -> bool:

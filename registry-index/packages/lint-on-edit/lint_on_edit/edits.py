@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from hookkit import approvals, masks, tools
+from hookkit import masks, tools
 from hookkit.state import Conversation
 from hookkit.tools import Tool
 
@@ -28,7 +28,7 @@ def note_findings(event: Event) -> None:
             continue
         with tools.memory(event, file) as known:
             # If only the agent's edits have changed the file, the first findings still count.
-            old = known.get("old", {}) if known.get("digest") == approvals.digest([file]) else {}
+            old = known.get("old", {}) if tools.has_same_content(known, file) else {}
         for tool in linters:
             if not file.is_file():
                 old[tool.name] = []
@@ -48,7 +48,8 @@ def new_findings(event: Event) -> list[str]:
         if not (file.is_file() and (linters := detect(event, file, root))):
             continue
         with tools.memory(event, file) as known:
-            old, known["digest"] = known.get("old"), approvals.digest([file])
+            old = known.get("old")
+            tools.remember_content(known, file)
         if old is None:  # The hook did not see the start of this call.
             old = {} if tools.is_committed(event, file) else {tool.name: [] for tool in linters}
         name = file.relative_to(root).as_posix()

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from hookpm.hosts.hook_file import Entry
 from hookpm.model import File, Scope
 from hookpm.packages import hook_toml, trees
-from hookpm.packages.foreign import inference, metadata
+from hookpm.packages.foreign import assembly, inference, metadata
 from hookpm.packages.foreign.entries import Converted
 from hookpm.shell import crawler, interpreters, variables
 from hookpm.shell.paths import PathRef
@@ -56,10 +57,10 @@ class ScriptCollector(PathResolver):
             hook_folder_variable=variables.PROJECT_ROOT if scope.kind == "repository" else "HOME",
         )
 
-    def convert(self, convert: Callable[[], Converted], *, claude: bool) -> Converted:
+    def convert(self, entry: Entry, file: str, *, claude: bool, host: str = "") -> Converted:
         """Convert one entry. A script that is not moved still determines its stage and its id."""
         earlier = len(self.left_in_place)
-        converted = convert()
+        converted = assembly.convert(entry, self, file, claude=claude, host=host)
         outside = {path.name: File(path.read_bytes()) for path, _ in self.left_in_place[earlier:]}
         hook = converted.hook
         if not outside or hook.stage == "rewrite":

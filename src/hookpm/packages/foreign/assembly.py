@@ -102,9 +102,8 @@ def _parse(source: HookSource, tree: Tree, file: str) -> tuple[hook_file.HookFil
     parsed, host = formats.parse(source, tree[source.file].data, file)
     # "stray-json" is a data file among the hook files, which is not an error in a package.
     if parsed.rejection and parsed.rejection_fault and parsed.rejection.code != "stray-json":
-        line = f":{parsed.rejection.line}" if parsed.rejection.line else ""
         cause = parsed.rejection_fault.message
-        raise HookpmError(f"{file}{line}: {cause}.", parsed.rejection.remedy)
+        raise HookpmError(f"{parsed.rejection.place}: {cause}.", parsed.rejection.remedy)
     return parsed, host
 
 
@@ -128,11 +127,11 @@ def convert(
 ) -> Converted:
     """Convert one entry, and report a fault in its command as an error in `file`.
 
-    `hint` is the advice to give if a script is not in the package. `host` is the one of
-    `formats.OTHER_HOSTS` that the entry was written for, if any.
+    `hint` is the advice to give if a script is not in the package. `host` is the one that the
+    entry was written for, if that is known.
     """
     try:
-        if host:
+        if host in formats.OTHER_HOSTS:
             return other_hosts.convert(entry, resolver, host)
         return entries.convert(entry, resolver, claude=claude)
     except Unresolved as script:
