@@ -84,7 +84,8 @@ class Runner:
         self.limit = limit
         self.importer = Importer()
         # Several steps of a package may name one masker, which then runs once.
-        maskers = {(_package_of(s["id"]), s["masker"]): s for s in steps if "masker" in s}
+        masking = (step for step in steps if "masker" in step and "off" not in step)
+        maskers = {(_package_of(step["id"]), step["masker"]): step for step in masking}
         self.maskers = [step for step in maskers.values() if "report_only" not in step]
         self.log_maskers = [step for step in maskers.values() if "report_only" in step]
         # This returns the other scope's maskers for an event.
@@ -111,12 +112,13 @@ class Runner:
     def select(self, name: str, ids: Sequence[str] = ()) -> list[Step]:
         """Return the steps of an event: those in `ids`, or all if there are no ids."""
         steps = [step for step in self.steps if step["event"] == name]
-        if not ids:
-            return steps
         # A running agent keeps the ids that it read at start. One that is gone may have been a
         # guard that is now renamed, so its package's guards run in its place.
         missing = set(ids) - {step["id"] for step in steps}
         changed = {_package_of(step_id) for step_id in missing}
+        steps = [step for step in steps if "off" not in step]
+        if not ids:
+            return steps
         return [
             step
             for step in steps

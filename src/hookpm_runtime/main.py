@@ -12,7 +12,7 @@ from .chain import Outcome, Runner, holds_back
 from .checkout import Checkout, PolicyHooks
 from .launcher import GUARD, NOT_FOR, store
 from .session import Session
-from .state import DRY_RUN_VARIABLE
+from .state import DRY_RUN_VARIABLE, local_settings_file
 from .timeouts import for_main_thread
 
 TYPE_CHECKING = False
@@ -94,6 +94,10 @@ def _run(
         steps, ids = session.steps(ids), hooks.repaired_ids(ids)
         if session.path and not session.saved and name != "configChange":
             hooks.keep_host(dialect.host)
+        if hooks.scope == "repository" and os.path.exists(local_settings_file(root)):
+            from . import local
+
+            steps = local.apply(steps, local.read(root), hooks.notices)
     guards = [word[len(GUARD) :] for word in words if word.startswith(GUARD)]
     stand_ins = []  # These fail to start, in place of the steps whose description is lost.
     for step_id in hooks.lost(ids):

@@ -26,6 +26,14 @@ def checkout_folder(root: str) -> str:
     return os.path.join(_private_folder(CHECKOUTS), f"{name}-{number:016x}")
 
 
+def local_settings_file(root: str) -> str:
+    """Return the file of the checkout's `--local` settings, or "" if no folder could hold one."""
+    try:
+        return os.path.join(checkout_folder(root), "local")
+    except PermissionError:
+        return ""
+
+
 def _private_folder(name: str, base: "str | None" = None) -> str:
     env = os.environ.get
     base = base or env("XDG_STATE_HOME") or env("LOCALAPPDATA")

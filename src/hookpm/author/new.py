@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from hookpm.errors import HookpmError
 from hookpm.hosts.table import HOSTS
@@ -20,15 +21,13 @@ from hookpm_runtime.events import DENYING_EVENTS, TOOL_EVENTS
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def files(folder: Path, *, shell: bool) -> dict[str, File]:
-    """Return the files of a new package in `folder`: a Python handler, or with `shell` a script."""
+def files(folder: Path, kind: Literal["handler", "shell", "preset"]) -> dict[str, File]:
+    """Return the files of a new package in `folder`."""
     name = _name_of(folder)
     # Without the prefix, a package named `json` or `2fa` could not be imported.
     module = f"hook_{name.replace('-', '_')}"
-    templates = [
-        *_TEMPLATES.glob("*.*"),
-        *(_TEMPLATES / ("shell" if shell else "handler")).iterdir(),
-    ]
+    # A kind's own file replaces the common one of that name.
+    templates = [*_TEMPLATES.glob("*.*"), *(_TEMPLATES / kind).iterdir()]
     found = {}
     for template in templates:
         text = template.read_text("utf-8").replace("{name}", name).replace("{module}", module)

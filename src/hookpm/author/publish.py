@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hookpm.author import release_check
 from hookpm.diagnose.lint.package import check_no_ignored_script, lint_package
 from hookpm.errors import HookpmError
 from hookpm.install import secret_scan
@@ -24,6 +25,7 @@ from hookpm.sources.index.registry import Index
 from hookpm.system.files import replace_file
 
 _LOCK_FILE = ".publish.lock"
+_CONFIG = layout.write_object({"format": layout.FORMAT})
 # An index is often kept in git, which must not convert the line endings of hashed files.
 _GIT_FILES = {".gitignore": f"{_LOCK_FILE}\n.*.tmp\n".encode(), ".gitattributes": b"* -text\n"}
 
@@ -56,10 +58,13 @@ class Outcome:
     ignored: Sequence[str] = ()  # What was left out because git ignores it.
 
 
-def publish(paths: Sequence[Path], target: Target, samples: Sequence[str] = ()) -> list[Outcome]:
+def publish(
+    paths: Sequence[Path], target: Target, samples: Sequence[str] = (), *, check: bool = True
+) -> list[Outcome]:
     """Publish all of the packages, or none if one is refused. An existing version is unchanged.
 
-    `samples` are the paths in each package whose credentials are not real.
+    `samples` are the paths in each package whose credentials are not real. With `check`, a new
+    version is refused if its dependencies cannot be resolved, or if one of its cases fails.
     """
     packages = [_read_package_folder(path, target, samples) for path in paths]
     published, outcomes = _now(), []
@@ -86,6 +91,12 @@ def publish(paths: Sequence[Path], target: Target, samples: Sequence[str] = ()) 
             outcomes.append(
                 Outcome(name, version, sha256, not existing, found, trees.ignored(tree))
             )
+        if check:
+            lists = {layout.package_path(n): layout.write_entries(e) for n, e in entries.items()}
+            index = _pending_index(target.folder, lists | archives)
+            for path, (package, tree), outcome in zip(paths, packages, outcomes, strict=True):
+                if outcome.changed:
+                    release_check.check(package, tree, path.as_posix(), index, target.progress)
         _write(target, entries, archives)
     return outcomes
 
@@ -210,7 +221,7 @@ def _updated_listings(
     for name, entries in changed.items():
         if entry := layout.catalogue_entry(entries):
             listings.append(entry.listing(name))
-    index = Index(Source(), _PendingFiles(folder.folder, pending))
+    index = _pending_index(folder.folder, pending)
     find = finder(index.releases, index.tree)
     # A bundle has no events of its own, and its hosts change with the packages that it holds.
     listings = [
@@ -227,6 +238,12 @@ def _with_hosts(listing: Listing, find: Finder) -> Listing:
             dependencies = dependencies_of(found.package, find).values()
             return listing_of(found.package, [dependency.package for dependency in dependencies])
     return listing
+
+
+def _pending_index(folder: Path, pending: Mapping[str, bytes]) -> Index:
+    """Return the index as it will be once these files are written, even if it is new."""
+    files = _PendingFiles(folder, {layout.CONFIG: _CONFIG, **pending})
+    return Index(Source(index=str(folder)), files)
 
 
 class _PendingFiles(FolderFiles):
@@ -250,10 +267,7 @@ def _write(
     """Write the index. Each file comes after those it refers to, so readers never see a gap."""
     folder = FolderFiles(target.folder)
     packages = {name: layout.write_entries(versions) for name, versions in entries.items()}
-    initial_files = {
-        layout.CONFIG: layout.write_object({"format": layout.FORMAT}),
-        **_GIT_FILES,
-    }
+    initial_files = {layout.CONFIG: _CONFIG, **_GIT_FILES}
     files = {path: data for path, data in initial_files.items() if folder.read(path) is None}
     files |= archives
     files |= {layout.package_path(name): data for name, data in packages.items()}

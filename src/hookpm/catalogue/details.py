@@ -1,6 +1,5 @@
 """The details of one release that `info` and its web page show."""
 
-import json
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -88,11 +87,6 @@ def actions(hook: Hook) -> list[tuple[str, str]]:
         *(("env", f"{name}={value}") for name, value in hook.env.items()),
         *(("header", f"{name}: {value}") for name, value in hook.headers.items()),
     ]
-
-
-def literal(value: object) -> str:
-    """Return a config value as JSON."""
-    return json.dumps(value, ensure_ascii=False)
 
 
 def day(published: float | None) -> str:

@@ -12,7 +12,7 @@ from hookpm.install import apply, host_changes, other_scope
 from hookpm.install import request as installer
 from hookpm.install.request import Proposal, Request
 from hookpm.model import Package, Problem, Scope, Tree
-from hookpm.packages import trees
+from hookpm.packages import presets, trees
 from hookpm.packages.powers import when
 from hookpm.policy import enforcement
 
@@ -167,6 +167,7 @@ def _show_facts(review: "Review", err: bool) -> None:
             lines.append(f"  in PowerShell: {hook.powershell}")
         if "input" in hook.claude_entry:
             lines.append(f"  with the input: {hook.claude_entry['input']}")
+    lines += [f"Sets: {line}" for line in presets.describe(package)]
     facts = {
         "New events": review.events if previous else (),
         "New capabilities" if previous else "Capabilities": review.powers,

@@ -63,6 +63,8 @@ def _summary(change: "PackageChange") -> list[str]:
     lines = [f"{verb} {change.name} {versions}", f"Source: {' -> '.join(sources)}"]
     lines += [f"New hook: {hook}" for hook in change.hooks_added]
     lines += [f"Removed hook: {hook}" for hook in change.hooks_removed]
+    lines += [f"Now sets: {line}" for line in change.presets_added]
+    lines += [f"No longer sets: {line}" for line in change.presets_removed]
     if change.version:
         facts = {
             "New capabilities": change.capabilities_added,

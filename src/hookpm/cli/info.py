@@ -10,7 +10,7 @@ import typer
 from hookpm.cli import listings, options, output, package_files
 from hookpm.errors import HookpmError
 from hookpm.model import COMMUNITY
-from hookpm.system.text import printable
+from hookpm.system.text import literal, printable
 
 if TYPE_CHECKING:
     from hookpm.catalogue.details import Details
@@ -186,7 +186,8 @@ def _join_limits(limits: Sequence[str]) -> str:
 
 
 def _print_hooks_and_config(details: "Details", is_brief: bool) -> None:
-    from hookpm.catalogue.details import actions, literal, trigger
+    from hookpm.catalogue.details import actions, trigger
+    from hookpm.packages import presets
     from hookpm.packages.settings import describe
 
     hides_commands = is_brief and len(details.package.hooks) > MAX_HOOKS
@@ -197,6 +198,10 @@ def _print_hooks_and_config(details: "Details", is_brief: bool) -> None:
         # A command is never wrapped or cut, so that the user sees exactly what runs.
         for kind, text in () if hides_commands else actions(hook):
             output.say(f"    {kind}: " + text.replace("\n", "\n      "))
+    if details.package.presets:
+        output.say("\nSets", bold=True)
+    for line in presets.describe(details.package):
+        output.say(f"  {line}")
     if details.package.config:
         output.say("\nConfig", bold=True)
     for key, option in details.package.config.items():

@@ -16,6 +16,9 @@ def new(
     shell: Annotated[
         bool, typer.Option("--shell", help="Use a bash script instead of a Python function.")
     ] = False,
+    preset: Annotated[
+        bool, typer.Option("--preset", help="Configure other packages, with no code of its own.")
+    ] = False,
     command: Annotated[
         str | None,
         typer.Option("--command", help="Wrap an installed program, such as 'tdd-guard'."),
@@ -41,6 +44,7 @@ def new(
     Examples:
     hookpm new no-destroy
     hookpm new tools/hooks/no-destroy --shell
+    hookpm new acme-rules --preset
     hookpm new tools/hooks/dippy --command dippy --matcher Bash
     """
     from hookpm.author import new as template
@@ -48,12 +52,14 @@ def new(
     from hookpm.system import git
     from hookpm.system.files import write_folder
 
-    if command is not None and not shell:
+    if shell + preset + (command is not None) > 1:
+        raise typer.BadParameter("Use only one of --shell, --preset and --command.")
+    if command is not None:
         files = template.wrapper(folder, command, events or [], matcher, written_for)
-    elif command is not None or events or matcher:
-        raise typer.BadParameter("--event and --matcher need --command, which excludes --shell.")
+    elif events or matcher:
+        raise typer.BadParameter("--event and --matcher need --command.")
     else:
-        files = template.files(folder, shell=shell)
+        files = template.files(folder, "preset" if preset else "shell" if shell else "handler")
     if not dry_run:
         write_folder(folder, files)
     output.say(f"{'Would create' if dry_run else 'Created'} {folder}: {', '.join(files)}", "green")

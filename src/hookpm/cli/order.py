@@ -78,6 +78,8 @@ def hook_as_json(hook: "DiscoveredHook") -> dict[str, Any]:
         "matcher": hook.matcher,
         "timeout": hook.seconds,
         "stage": hook.step.get("stage"),
+        "report_only": "report_only" in hook.step,
+        "local": "local" in hook.step,
     }
 
 
@@ -151,6 +153,7 @@ def _show_hook(hook: "DiscoveredHook", mark: str) -> None:
     limit = "in the background" if "background" in hook.step else f"timeout {hook.seconds:g} s"
     facts = [hook.step.get("stage"), matcher, limit]
     details = f"  [{shorten(', '.join(filter(None, facts)), 40)}]"
+    details += "".join(f" [{text}]" for text in hook.adjustments)
     title = shorten(hook.id or hook.command, 8)
     fits = 8 + len(title) + len(details) <= shutil.get_terminal_size().columns
     output.say(f"{mark:>7} {title}{details if fits else ''}")

@@ -60,6 +60,10 @@ def publish(
     key: Key = None,
     valid_days: ValidDays = None,
     no_site: NoSite = False,
+    no_check: Annotated[
+        bool,
+        typer.Option("--no-check", help="Do not resolve the dependencies or run the test cases."),
+    ] = False,
     dry_run: DryRun = False,
     as_json: options.Json = False,
 ) -> None:
@@ -77,7 +81,7 @@ def publish(
     with output.progress("Publishing") as progress:
         site = _site_builder(no_site)
         target = publishing.Target(index, key, site, dry_run, progress, valid_days)
-        outcomes = publishing.publish(paths, target, samples or ())
+        outcomes = publishing.publish(paths, target, samples or (), check=not no_check)
     for outcome in outcomes:
         output.problems(outcome.problems, err=True)
         if any(problem.severity == "error" for problem in outcome.problems):

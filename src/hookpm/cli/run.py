@@ -131,7 +131,8 @@ def _show_plan(simulation: "Simulation", dry_run: bool, *, err: bool) -> None:
             f"{n:>3}. {invocation.hooks[0].scope}: {invocation.hooks[0].file}", "cyan", err=err
         )
         for hook in invocation.hooks:
-            say_wrapped(f"{hook.id} ({hook.command})" if hook.id else hook.command, 5, err=err)
+            facts = ", ".join([hook.command, *hook.adjustments])
+            say_wrapped(f"{hook.id} ({facts})" if hook.id else hook.command, 5, err=err)
     for hook in simulation.not_run:
         reason = hook.skipped.reason if hook.skipped else "Only the real host can run it."
         say_wrapped(f"Not run: {hook.name}. {reason}", 2, "yellow", err=err)

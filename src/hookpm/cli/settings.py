@@ -1,11 +1,10 @@
 """`enable`, `disable` and `config`."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
-from hookpm.cli import completion, options, output
+from hookpm.cli import completion, options
 from hookpm.model import Scope
 
 Targets = Annotated[
@@ -16,10 +15,19 @@ Targets = Annotated[
         autocompletion=completion.installed,
     ),
 ]
+Local = Annotated[
+    bool,
+    typer.Option("--local", help="Only for you in this checkout. No file that git sees changes."),
+]
 
 
 def enable(
     targets: Targets,
+    report_only: Annotated[
+        bool,
+        typer.Option("--report-only", help="Log and show its objections, but do not enforce them."),
+    ] = False,
+    local: Local = False,
     user: options.User = False,
     policy: options.Policy = False,
     force: options.Force = False,
@@ -27,19 +35,36 @@ def enable(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Enable a package or one of its hooks.
+    """Enable a package or one of its hooks, or enforce a report-only package.
 
     \b
     Examples:
     hookpm enable guard-dangerous
     hookpm enable test-router:gate
+    hookpm enable guard-dangerous --report-only
     """
-    scope = options.scope(user, policy)
-    _switch(scope, targets, True, force, dry_run=dry_run, yes=yes, as_json=as_json)
+    scope = _scope(user, policy, local)
+    if local:
+        from hookpm.cli import local as local_command
+
+        local_command.change(
+            scope, lambda editor: editor.enable(targets, report_only), dry_run, as_json
+        )
+        return
+    from hookpm.cli import terminal
+    from hookpm.cli.changes import Request, change
+    from hookpm.install import edits
+
+    if report_only and not dry_run:
+        terminal.refuse_agent("--report-only")
+    request = Request(lambda project: edits.enable(project, targets, report_only), force=force)
+    done = f"Enabled {', '.join(targets)}{' as report-only' if report_only else ''}."
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
 
 
 def disable(
     targets: Targets,
+    local: Local = False,
     user: options.User = False,
     policy: options.Policy = False,
     force: options.Force = False,
@@ -53,9 +78,20 @@ def disable(
     Examples:
     hookpm disable guard-dangerous
     hookpm disable test-router:gate
+    hookpm disable guard-dangerous --local
     """
-    scope = options.scope(user, policy)
-    _switch(scope, targets, False, force, dry_run=dry_run, yes=yes, as_json=as_json)
+    scope = _scope(user, policy, local)
+    if local:
+        from hookpm.cli import local as local_command
+
+        local_command.change(scope, lambda editor: editor.disable(targets), dry_run, as_json)
+        return
+    from hookpm.cli.changes import Request, change
+    from hookpm.install import edits
+
+    request = Request(lambda project: edits.switch(project, targets, False), force=force)
+    done = f"Disabled {', '.join(targets)}."
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
 
 
 def config(
@@ -74,8 +110,15 @@ def config(
         typer.Argument(metavar="[VALUE]", help="The new value. Omit it to print the current one."),
     ] = None,
     unset: Annotated[
-        bool, typer.Option("--unset", help="Reset the setting to its default.")
+        bool, typer.Option("--unset", help="Go back to the preset's value, or to the default.")
     ] = False,
+    add: Annotated[
+        bool, typer.Option("--add", help="Add VALUE's items to a list, or its keys to a table.")
+    ] = False,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Remove VALUE's items from a list or a table.")
+    ] = False,
+    local: Local = False,
     user: options.User = False,
     policy: options.Policy = False,
     force: options.Force = False,
@@ -83,68 +126,50 @@ def config(
     dry_run: options.DryRun = False,
     as_json: options.Json = False,
 ) -> None:
-    """Show or change a package's settings.
+    """Show or change a package's settings, and see where each value comes from.
 
     \b
     Examples:
     hookpm config test-router
     hookpm config test-router tail-lines 60
     hookpm config test-router tail-lines --unset
+    hookpm config guard-dangerous off --add git.stash-drop
     hookpm config NAME KEY -- -value-with-a-dash
     """
+    if unset + add + remove > 1:
+        raise typer.BadParameter("Use only one of --unset, --add and --remove.")
     if unset and (key is None or value is not None):
         raise typer.BadParameter("--unset takes a KEY and no VALUE.")
-    scope = options.scope(user, policy)
+    if (add or remove) and value is None:
+        raise typer.BadParameter("--add and --remove take a KEY and a VALUE.")
+    scope = _scope(user, policy, local)
     if key is None or (value is None and not unset):
-        _show_config(scope, name, key, as_json)
+        from hookpm.cli.show_config import show
+
+        show(scope, name, key, as_json)
+        return
+    from hookpm.install.new_value import Assignment
+
+    action: Literal["set", "add", "remove", "unset"] = "unset" if unset else "set"
+    if add or remove:
+        action = "add" if add else "remove"
+    assignment = Assignment(key, action, value or "")
+    if local:
+        from hookpm.cli import local as local_command
+
+        local_command.change(
+            scope, lambda editor: editor.configure(name, assignment), dry_run, as_json
+        )
         return
     from hookpm.cli.changes import Request, change
     from hookpm.install import edits
 
-    request = Request(lambda project: edits.configure(project, name, key, value), force=force)
+    request = Request(lambda project: edits.configure(project, name, assignment), force=force)
     done = f"{'Reset' if unset else 'Set'} {key} for {name}."
     change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
 
 
-def _switch(scope: Scope, targets: list[str], turn_on: bool, force: bool, **flags: bool) -> None:
-    from hookpm.cli.changes import Request, change
-    from hookpm.install import edits
-
-    request = Request(lambda project: edits.switch(project, targets, turn_on), force=force)
-    change(
-        scope,
-        request,
-        done=f"{'Enabled' if turn_on else 'Disabled'} {', '.join(targets)}.",
-        **flags,
-    )
-
-
-def _show_config(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
-    from hookpm.install import edits
-    from hookpm.packages.settings import describe
-    from hookpm.project.config import Configuration, values_of
-    from hookpm.project.installed import installed
-
-    project = installed(scope)
-    name = project.installed_name(typed)
-    package = edits.package(project, name)
-    values = values_of(Configuration(project.manifest, project.packages).settings(name))
-    shown = {key: edits.option(project, name, key)} if key else package.config
-    if as_json:
-        output.emit_json(package=name, config={key: values[key] for key in shown}, options=shown)
-    elif key:
-        output.say(values[key] if isinstance(values[key], str) else _literal(values[key]))
-    elif not shown:
-        output.say(f"{name} has no settings.")
-    else:
-        for key, option in shown.items():
-            line = f"{key} = {_literal(values[key])}"
-            if values[key] != option.default:
-                line += f"  (default {_literal(option.default)})"
-            output.say(line, bold=True)
-            for line in describe(option):
-                output.paragraph(line)
-
-
-def _literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _scope(user: bool, policy: bool, local: bool) -> Scope:
+    if local and (user or policy):
+        raise typer.BadParameter("--local applies only to a repository's hooks.")
+    return options.scope(user, policy)

@@ -23,13 +23,15 @@ def list_packages(
     """
     from hookpm.install import status
     from hookpm.policy.suppression import suppression_warnings
+    from hookpm.project import local
     from hookpm.project.installed import installed
 
     scope = options.scope(user, policy)
     project = installed(scope)
-    found = status.packages(project)
+    own = local.read(scope)
+    found = status.packages(project, own)
     warnings = suppression_warnings(scope, project.manifest.hosts) if found else []
-    warnings += status.caveats(project)
+    warnings += status.caveats(project) + local.warnings(project, own)
     for warning in warnings:
         output.warn(warning)
     packages = [package for package in found if not package.is_library]
@@ -45,6 +47,10 @@ def list_packages(
     output.table(("Package", "Version", "State", "Source", "Hooks"), list(map(_row, packages)))
     if libraries:
         output.say(f"\nLibraries: {', '.join(f'{p.name} {p.version}' for p in libraries)}")
+    if own:
+        output.say("\nYour --local settings:", bold=True)
+        for name in sorted(own.packages):
+            output.say("\n".join(f"  {line}" for line in own.describe(name)))
     for package in packages:
         for hook in package.hooks:
             for host, limit in hook.limits.items():

@@ -8,7 +8,7 @@ from hookpm.cli import output
 from hookpm.errors import Hint, render_hint
 from hookpm.hosts import table
 from hookpm.hosts.table import HOSTS
-from hookpm.install import host_changes
+from hookpm.install import host_changes, setting_changes
 from hookpm.install.candidates import LoadedPackage
 from hookpm.install.plan import Change
 from hookpm.install.request import Proposal
@@ -45,7 +45,15 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
         return
     if not (installing or proposal.removing):
         output.say(done or f"Changed {output.count(len(difference.changes), 'file')}.", "green")
+    print_setting_changes(setting_changes.of_plan(proposal.plan))
     _print_next_steps(proposal)
+
+
+def print_setting_changes(changes: Sequence[setting_changes.ValueChange]) -> None:
+    for change in changes:
+        output.say(f"{change.package} {change.key}:")
+        for line in change.lines():
+            output.say(f"  {line}", "green" if line.startswith("+") else "red")
 
 
 def version_change(old: Release | None, new: Release) -> str:
@@ -57,6 +65,7 @@ def print_dry_run(proposal: Proposal) -> None:
         output.diff(_diff(proposal, change))
     for item in proposal.installing:
         _warn_of_limits(proposal, item)
+    print_setting_changes(setting_changes.of_plan(proposal.plan))
     files = output.count(len(proposal.difference.changes), "file")
     output.say(f"Dry run: {files} would change.", bold=True)
 
@@ -87,6 +96,7 @@ def print_json(proposal: Proposal, dry_run: bool) -> None:
         dry_run=dry_run,
         packages=packages,
         removed=proposal.removing,
+        settings=setting_changes.of_plan(proposal.plan),
         changes=changes,
         kept=[project.label(path) for path in difference.extra],
         warnings=proposal.warnings,

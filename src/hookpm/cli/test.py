@@ -21,13 +21,16 @@ def test(
         list[Path] | None,
         typer.Argument(
             metavar="[PATH]...",
-            help="A package, or a folder of packages. Default: this folder.",
+            help="A package, a folder of packages, a repository or a cases file. Default: here.",
             show_default=False,
         ),
     ] = None,
     hosts: Annotated[
         list[str] | None,
-        typer.Option("--host", help="Simulate only this host. Can be repeated. Default: all."),
+        typer.Option(
+            "--host",
+            help="Simulate only this host. Can be repeated. Default: all, or a repository's own.",
+        ),
     ] = None,
     only: Annotated[
         str,
@@ -38,9 +41,9 @@ def test(
     offline: options.Offline = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run the test cases in a package's cases.toml, simulating each host.
+    """Run the test cases of a package or a repository, simulating each host.
 
-    The package's hooks run in a temporary repository. A case's tool call is never executed.
+    The hooks run in a temporary repository. A case's tool call is never executed.
 
     \b
     Examples:
@@ -50,12 +53,15 @@ def test(
     from hookpm.author.testing import gather, run
 
     results: list[Result] = []
-    for folder in (folder for path in paths or [Path()] for folder in gather.folders(path)):
-        with output.progress(f"Testing {folder}") as progress:
-            suite = gather.load(folder, offline, progress)
+    files = [file for path in paths or () for file in gather.case_files(path)]
+    for file in files or gather.case_files(None):
+        with output.progress(f"Testing {file.parent}") as progress:
+            suite = gather.load(file, offline, progress)
             chosen = [case for case in suite.cases if only.lower() in case.name.lower()]
             found = run.run(suite._replace(cases=chosen), hosts or [], progress)
         results += found
+        for name in suite.report_only:
+            output.warn(f"{name} is report-only here. The cases ran as if it were enforced.")
         if found and not as_json:
             output.say(suite.name, bold=True)
             for result in found:

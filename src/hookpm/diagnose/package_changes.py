@@ -6,13 +6,18 @@ from typing import Any
 
 from hookpm.errors import Hint, HookpmError
 from hookpm.model import BUILTIN, Manifest, Package, Release, Requirement, Scope, Source, Tree
-from hookpm.packages import running, trees
+from hookpm.packages import presets, running, trees
 from hookpm.packages.diff import package_diff
 from hookpm.packages.powers import powers, when
 from hookpm.packages.reader import read_package
 from hookpm.project import revision
 from hookpm.project.installed import Project, installed
 from hookpm.system import git
+
+_ENTRY_KEYS = (
+    *("enabled", "disable", "report_only", "may_approve"),
+    *("before", "after", "accept_policy_conflict"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class PackageChange:
     previous_source: Source | None
     hooks_added: list[str]
     hooks_removed: list[str]
+    presets_added: list[str]
+    presets_removed: list[str]
     capabilities_added: list[str]
     capabilities_removed: list[str]
     files: int
@@ -75,7 +82,7 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
     if manifest.accept_conflicts:
         found["accept-conflicts"] = manifest.accept_conflicts
     for name, entry in manifest.hooks.items():
-        for key in ("enabled", "disable", "before", "after", "accept_policy_conflict"):
+        for key in _ENTRY_KEYS:
             if (value := getattr(entry, key)) != getattr(Requirement(name), key):
                 found[f"hooks.{name}.{key.replace('_', '-')}"] = value
         found |= {f"hooks.{name}.config.{key}": value for key, value in entry.config.items()}
@@ -92,6 +99,7 @@ def _change(project: Project, name: str, old: Release | None, old_tree: Tree) ->
     assert release
     scripts = running.scripts(after, tree)
     old_powers, new_powers = powers(before, old_tree), powers(after, tree)
+    old_presets, new_presets = presets.describe(before), presets.describe(after)
     return PackageChange(
         name=name,
         version=new.version if new else None,
@@ -100,6 +108,8 @@ def _change(project: Project, name: str, old: Release | None, old_tree: Tree) ->
         previous_source=old.source if old else None,
         hooks_added=[hook for hook in _hooks(after) if hook not in _hooks(before)],
         hooks_removed=[hook for hook in _hooks(before) if hook not in _hooks(after)],
+        presets_added=[line for line in new_presets if line not in old_presets],
+        presets_removed=[line for line in old_presets if line not in new_presets],
         capabilities_added=[power for power in new_powers if power not in old_powers],
         capabilities_removed=[power for power in old_powers if power not in new_powers],
         files=len(tree),

@@ -7,7 +7,7 @@ from hookpm.hosts import loading
 from hookpm.hosts.environment import Environment
 from hookpm.model import Tree
 from hookpm.project import scopes, vendor
-from hookpm_runtime import dialects
+from hookpm_runtime import dialects, local
 from hookpm_runtime.launcher import store
 
 
@@ -31,11 +31,13 @@ class InstalledSteps:
         self.steps = {step["id"]: step for step in sorted(steps, key=lambda step: step["order"])}
         self._positions = {step_id: n for n, step_id in enumerate(self.steps)}
         self._archives: dict[str, Tree] = {}
+        self._local = local.read(str(env.root)) if scope == "repository" and not env.cloud else {}
 
     def in_order(self, ids: list[str]) -> list[dict[str, Any]]:
-        """Return the steps with these ids in running order. No ids means every step."""
+        """Return the steps with these ids as the runtime runs them. No ids means every step."""
         present = self.steps.keys() & ids if ids else self.steps.keys()
-        return [self.steps[step_id] for step_id in sorted(present, key=self._positions.__getitem__)]
+        steps = [self.steps[id_] for id_ in sorted(present, key=self._positions.__getitem__)]
+        return local.apply(steps, self._local, [])
 
     def folder(self, name: str) -> Path:
         """Return a package's folder. An archive's path stands for the folder that it unpacks to."""

@@ -66,6 +66,12 @@ class DiscoveredHook:
         return ", ".join(self.step.get("tools", ())) or self.step.get("matcher")
 
     @property
+    def adjustments(self) -> list[str]:
+        """What makes the hook act differently from a plain install."""
+        words = {"report_only": "report-only", "local": "changed with --local"}
+        return [text for key, text in words.items() if key in self.step]
+
+    @property
     def name(self) -> str:
         """How messages refer to the hook."""
         return f"{self.id} ({self.scope})" if self.id else f"{self.file}:{self.line or 1}"
@@ -193,7 +199,7 @@ class Inventory:
                 entry.registration,
                 self._action_of(step),
                 step["timeout"],
-                skipped,
+                skipped or _local_skip(step),
                 id=step["id"],
                 step=step,
                 folder=installed.folder(package),
@@ -218,3 +224,10 @@ class Inventory:
     def _action_of(self, step: Mapping[str, Any]) -> str:
         shells = ("powershell", "bash") if self.env.platform == "win32" else ("bash", "powershell")
         return next((step[key] for key in ("handler", "url", *shells) if key in step), "")
+
+
+def _local_skip(step: Mapping[str, Any]) -> Skip | None:
+    if "off" not in step:
+        return None
+    remedy = Hint("To undo that, run", f"enable {step['local']} --local").render("repository")
+    return Skip("local", "You have disabled it with --local.", remedy)

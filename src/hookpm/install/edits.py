@@ -1,19 +1,20 @@
 """The manifest edits behind `uninstall`, `enable`, `disable`, `config`, `pin` and `unpin`."""
 
-import json
-import tomllib
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
+from hookpm.install.new_value import Assignment, new_value
 from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package, Requirement
-from hookpm.packages.settings import example, value_problem
 from hookpm.packages.versions import compatible_range, parse_version
-from hookpm.project.dependencies import dependents, enabled_packages, reachable
+from hookpm.project.config import Configuration
+from hookpm.project.dependencies import (
+    dependents,
+    enabled_packages,
+    reachable,
+    report_only_packages,
+)
 from hookpm.project.installed import Project
-
-_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def uninstall(project: Project, typed: Sequence[str]) -> Edits:
@@ -46,13 +47,10 @@ def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:
     edits: dict[tuple[str, ...], Any] = {}
     enabled = enabled_packages(project.manifest, project.packages)
     for target in targets:
-        typed, _, hook_id = target.partition(":")
-        name = project.installed_name(typed)
+        name, hook_id = split_target(project, target)
         entry, is_enabled = _entry(project, name), name in enabled
-        if not enable and _is_library(project, name):
-            message = f"{name} is a library, so it has no hooks to disable."
-            advice = f"Disable the packages that use {name}. To list the packages, run"
-            raise HookpmError(message, Hint(advice, "list"))
+        if not enable:
+            _check_has_hooks(project, name, "disable")
         if not hook_id:
             if enable and not is_enabled:
                 edits |= _set(project, name, ("enabled",), None)
@@ -60,14 +58,10 @@ def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:
                 edits |= _set(project, name, ("enabled",), False)
             continue
         disabled_ids = list(edits.get(("hooks", name, "disable"), entry.disable) or ())
-        ids = [hook.id for hook in package(project, name).hooks]
-        if hook_id not in (*ids, *disabled_ids):
-            hint = did_you_mean(hook_id, ids, f"Its hooks are: {', '.join(ids) or 'none'}.")
-            raise HookpmError(f"{name} has no hook '{hook_id}'.", hint)
-        if enable and not is_enabled and typed not in targets:
+        if enable and not is_enabled and target.partition(":")[0] not in targets:
             # Enabling one hook of a disabled package must leave its other hooks off.
             edits |= _set(project, name, ("enabled",), None)
-            disabled_ids = ids
+            disabled_ids = [hook.id for hook in package(project, name).hooks]
         if enable and hook_id in disabled_ids:
             others = [other for other in disabled_ids if other != hook_id]
             edits |= _set(project, name, ("disable",), others or None)
@@ -76,18 +70,53 @@ def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:
     return edits
 
 
-def configure(project: Project, typed: str, key: str, text: str | None) -> Edits:
-    """Return the edits that set a config key to the typed text. None restores the default."""
+def enable(project: Project, targets: Sequence[str], report_only: bool) -> Edits:
+    """Return the edits that enable each target. A package is enforced, unless `report_only`."""
+    edits = dict(switch(project, targets, True))
+    on_trial = report_only_packages(project.manifest, project.packages)
+    for target in targets:
+        name, hook_id = split_target(project, target, report_only)
+        if report_only:
+            _check_has_hooks(project, name, "report on")
+            edits |= _set(project, name, ("report-only",), True)
+        elif not hook_id and (name in on_trial or _entry(project, name).report_only):
+            # Its dependencies may have got entries of their own during the trial.
+            brought = sorted(reachable([name], project.lock))
+            for other in (name, *(n for n in brought if _entry(project, n).report_only)):
+                edits |= _set(project, other, ("report-only",), None)
+    return edits
+
+
+def split_target(project: Project, target: str, report_only: bool = False) -> tuple[str, str]:
+    """Return the package and the hook's id, if any, that `package` or `package:id` names."""
+    typed, _, hook_id = target.partition(":")
     name = project.installed_name(typed)
-    if text is None and key in _entry(project, name).config:
-        return {("hooks", name, "config", key): None}
+    if hook_id and report_only:
+        raise HookpmError(
+            "--report-only applies to a whole package.",
+            Hint("Run", f"enable {name} --report-only"),
+        )
+    if hook_id and hook_id not in _entry(project, name).disable:
+        ids = [hook.id for hook in package(project, name).hooks]
+        if hook_id not in ids:
+            hint = did_you_mean(hook_id, ids, f"Its hooks are: {', '.join(ids) or 'none'}.")
+            raise HookpmError(f"{name} has no hook '{hook_id}'.", hint)
+    return name, hook_id
+
+
+def configure(project: Project, typed: str, assignment: Assignment) -> Edits:
+    """Return the edits that change a config key."""
+    name, key = project.installed_name(typed), assignment.key
+    own = _entry(project, name).config.get(key)
+    removal: Edits = {} if own is None else {("hooks", name, "config", key): None}
+    if assignment.action == "unset" and removal:
+        return removal
     chosen = option(project, name, key)
-    if text is None:
+    if assignment.action == "unset":
         return {}
-    value = _parse_value(text, example(chosen))
-    if problem := value_problem(chosen, value):
-        raise problem.error(f"{name}: {key}")
-    return _set(project, name, ("config", key), value)
+    below = Configuration(project.manifest, project.packages).inherited(name, key)
+    value = new_value(name, chosen, assignment, below, own)
+    return removal if value is None else _set(project, name, ("config", key), value)
 
 
 def pin(project: Project, typed: Sequence[str]) -> Edits:
@@ -147,6 +176,13 @@ def _locked_names(project: Project, typed: Sequence[str]) -> list[str]:
     return names
 
 
+def _check_has_hooks(project: Project, name: str, action: str) -> None:
+    if _is_library(project, name):
+        advice = f"Name the packages that use {name}. To list the packages, run"
+        message = f"{name} is a library, so it has no hooks to {action}."
+        raise HookpmError(message, Hint(advice, "list"))
+
+
 def _is_library(project: Project, name: str) -> bool:
     found = project.packages.get(name)
     return found is not None and found.is_library
@@ -164,28 +200,7 @@ def _set(project: Project, name: str, keys: tuple[str, ...], value: Any) -> Edit
         source_keys = ("registry",) if source.registry else ("git", "subdirectory", "path")
         table = {key: text for key, text in vars(source).items() if text and key in source_keys}
         edits["hooks", name] = "*" if source.registry == BUILTIN else table
+        # A package with an entry no longer follows its preset, so a trial must be written down.
+        if name in report_only_packages(project.manifest, project.packages):
+            edits["hooks", name, "report-only"] = True
     return {**edits, ("hooks", name, *keys): value}
-
-
-def _parse_value(text: str, example: Any) -> Any:
-    """Convert typed text to the type of `example`. A list may be written with commas.
-
-    Text that cannot be converted is returned unchanged, for the caller's type check to report.
-    """
-    if isinstance(example, str):
-        return text
-    if isinstance(example, bool):
-        return _BOOLEANS.get(text.strip().lower(), text)
-    if isinstance(example, list) and not text.lstrip().startswith("["):
-        items = filter(None, map(str.strip, text.split(",")))
-        return [_parse_value(item, example[0] if example else "") for item in items]
-    readers = (int, float) if isinstance(example, int | float) else (json.loads, _toml_value)
-    for read in readers:
-        with suppress(ValueError, RecursionError):
-            return read(text)
-    return text
-
-
-def _toml_value(text: str) -> Any:
-    (value,) = tomllib.loads(f"value = {text}").values()
-    return value

@@ -33,6 +33,7 @@ def declaration() -> bytes:
         "step-keys": list(_STEP_KEYS),
         "plugin-data": True,  # The launcher gives a native entry a data folder.
         "policy-entries": True,  # It has the text of policy entries for every host.
+        "local-settings": True,
         "hosts": {name: list(host.dialect.events) for name, host in HOSTS.items()},
     }
     return (json.dumps(values, indent=2) + "\n").encode()
@@ -47,8 +48,7 @@ def unsupported(
     is_policy: bool = False,
 ) -> list[str]:
     """Return what the entries for these steps need and the runtime lacks, in words for messages."""
-    data = runtime[FILE].data if FILE in runtime else b""
-    declared = Table(checksums.load(data), f"{RUNTIME}/{FILE}")
+    declared = _declared(runtime)
     if STEPS_VERSION not in declared.get("steps-versions", list, ()):
         return ["the current layout of the installed files"]
     hosts = declared.table("hosts")
@@ -70,3 +70,12 @@ def unsupported(
         elif missing := events.difference(hosts.strings(name)):
             lacking.append(f"{', '.join(sorted(missing))} on {host.title}")
     return lacking
+
+
+def has_local_settings(runtime: Tree) -> bool:
+    return "local-settings" in _declared(runtime).values
+
+
+def _declared(runtime: Tree) -> Table:
+    data = runtime[FILE].data if FILE in runtime else b""
+    return Table(checksums.load(data), f"{RUNTIME}/{FILE}")

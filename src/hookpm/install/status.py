@@ -10,8 +10,10 @@ from hookpm.model import RUNTIME, Package, Requirement, Scope, Source
 from hookpm.project import first_layout, order
 from hookpm.project.config import Configuration, values_of
 from hookpm.project.installed import Project, label, read_manifest
+from hookpm.project.local import Local
+from hookpm_runtime.local import OFF, REPORT_ONLY
 
-State = Literal["enabled", "disabled", "modified", "missing"]
+State = Literal["enabled", "report-only", "disabled", "modified", "missing"]
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,12 @@ class PackageState:
     direct: bool
     needed_by: list[str]
     hooks: list[HookState]
+    local: list[str]  # The user's --local settings for it, in words.
 
     @property
     def is_library(self) -> bool:
         """Whether it is only a dependency with no hooks, which `list` shows apart."""
-        has_no_hooks = self.state in ("enabled", "disabled") and not self.hooks
+        has_no_hooks = self.state not in ("modified", "missing") and not self.hooks
         return not self.direct and (has_no_hooks or self.name == RUNTIME)
 
 
@@ -52,8 +55,11 @@ class HostState:
     file: str
 
 
-def packages(project: Project) -> list[PackageState]:
-    """Return the state of each package in the manifest or the lock, sorted by name."""
+def packages(project: Project, local: Local | None = None) -> list[PackageState]:
+    """Return the state of each package in the manifest or the lock, sorted by name.
+
+    With `local`, the states are those for this user.
+    """
     manifest, lock = project.manifest, project.lock
     # For a package whose files are damaged, the lock still gives the dependencies.
     known = {
@@ -62,6 +68,7 @@ def packages(project: Project) -> list[PackageState]:
     known |= project.packages
     configuration = Configuration(manifest, known)
     enabled = configuration.enabled | {RUNTIME}
+    changed = local.steps(project, []) if local else {}
     needed_by: dict[str, list[str]] = {name: [] for name in (*manifest.hooks, *lock)}
     for name, package in known.items():
         for dependency in package.dependencies:
@@ -70,12 +77,15 @@ def packages(project: Project) -> list[PackageState]:
     for name in sorted({*manifest.hooks, *lock}):
         entry, release = manifest.hooks.get(name) or Requirement(name), lock.get(name)
         package = known.get(name) or Package(name, None)
+        mode = local.mode_in_force(name, changed) if local else None
+        is_enabled = name in enabled and mode != OFF
         state: State
         is_edited = release and project.own_folder(release) and name not in project.unedited_folders
         if name in project.packages and not (
             is_edited and not first_layout.is_present(project.disk.vendor)
         ):
-            state = "enabled" if name in enabled else "disabled"
+            is_reporting = mode == REPORT_ONLY or (name in configuration.report_only and not mode)
+            state = "disabled" if not is_enabled else "report-only" if is_reporting else "enabled"
         else:
             state = "modified" if release and project.location(name).exists() else "missing"
         values = _values(configuration, name, package)
@@ -87,7 +97,9 @@ def packages(project: Project) -> list[PackageState]:
                 tools=hook.tools,
                 matcher=hook.matcher,
                 command=hook.action,
-                enabled=name in enabled and order.is_on(hook, entry, values),
+                enabled=is_enabled
+                and order.is_on(hook, entry, values)
+                and "off" not in changed.get(f"{name}:{hook.id}", ()),
                 limits=table.limits(manifest.hosts, hook),
             )
             for hook in package.hooks
@@ -99,10 +111,11 @@ def packages(project: Project) -> list[PackageState]:
                 source=release.source if release else None,
                 description=package.description,
                 state=state,
-                enabled=name in enabled,
+                enabled=is_enabled,
                 direct=name in manifest.hooks,
                 needed_by=needed_by[name],
                 hooks=hooks,
+                local=local.describe(name) if local else [],
             )
         )
     return found

@@ -31,13 +31,18 @@ _EVENTS_OF = {
     "recoverable": ("errorOccurred",),
     "stop-active": ("agentStop", "subagentStop"),
 }
+_IMPLIED_EVENTS = {
+    "result": "postToolUse",
+    "prompt": "userPromptSubmitted",
+    "stop-active": "agentStop",
+}
 _REQUIRED_INPUT = {"shell": "command", "content": "edit", "args": "tool"}
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
-    event: str | None  # None means the event of the package's first hook.
+    event: str | None  # None means the event of the first hook that runs.
     hosts: tuple[str, ...]  # Empty means every host.
     inputs: Mapping[str, Any]
     payload: Mapping[str, Any] | None  # A raw payload, which replaces `inputs`.
@@ -49,12 +54,17 @@ class Case:
 
 
 def read(tree: Tree, package: Package, origin: str) -> list[Case]:
-    document = load_toml(tree[FILE].data, f"{origin}/{FILE}")
+    return parse(tree[FILE].data, f"{origin}/{FILE}", package)
+
+
+def parse(data: bytes, file: str, package: Package | None = None) -> list[Case]:
+    """Return the cases of a package or, without one, those of a repository."""
+    document = load_toml(data, file)
     document.allow("case")
     return [_read_case(table, package) for table in document.tables("case")]
 
 
-def _read_case(table: Table, package: Package) -> Case:
+def _read_case(table: Table, package: Package | None) -> Case:
     table.allow(
         "name",
         "event",
@@ -67,7 +77,7 @@ def _read_case(table: Table, package: Package) -> Case:
         "lacks",
         *_INPUTS,
     )
-    event = table.get("event", str, package.hooks[0].event if package.hooks else None)
+    event = table.get("event", str, _default_event(table, package))
     if event is not None:
         event = table.check_choice("event", event, (*EVENTS, *NAME_OF_ALIAS))
         event = NAME_OF_ALIAS.get(event, event)
@@ -90,6 +100,17 @@ def _read_case(table: Table, package: Package) -> Case:
         contains=_string_or_list(table, "contains"),
         lacks=_string_or_list(table, "lacks"),
     )
+
+
+def _default_event(table: Table, package: Package | None) -> str | None:
+    """Return the event of the package's first hook. Without one, the case's inputs imply it."""
+    if package and package.hooks:
+        return package.hooks[0].event
+    has_call = any(key in table.values for key in _CALLS)
+    if "error" in table.values:
+        return "postToolUseFailure" if has_call else "errorOccurred"
+    implied = (event for key, event in _IMPLIED_EVENTS.items() if key in table.values)
+    return next(implied, "preToolUse" if has_call else None)
 
 
 def _check_inputs(table: Table, inputs: Mapping[str, Any], event: str | None) -> None:
@@ -115,8 +136,11 @@ def _string_or_list(table: Table, key: str) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else table.strings(key)
 
 
-def _read_config(table: Table, package: Package) -> Mapping[str, Any]:
+def _read_config(table: Table, package: Package | None) -> Mapping[str, Any]:
     for key, value in table.values.items():
+        if package is None:
+            hint = "Remove it. The cases run with the settings of hookpm.toml."
+            raise table.error(key, "applies only to a package's cases", hint)
         if key not in package.config:
             hint = did_you_mean(key, package.config, "Declare it in hook.toml.")
             raise table.error(key, "is not a setting of the package", hint)

@@ -1,15 +1,16 @@
 """A package's effective config, where each value comes from, and how command hooks receive it."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
-from hookpm.model import Hook, Manifest, Package, Requirement
+from hookpm.model import Hook, Manifest, Option, Package, Requirement
 from hookpm.packages.settings import value_problem
 from hookpm.project.dependencies import enabled_packages, reachable, report_only_packages
+from hookpm.system.text import literal
+from hookpm_runtime.local import joined, variable_text
 
 
 class Origin(NamedTuple):
@@ -30,6 +31,10 @@ class Setting:
     origins: tuple[Origin, ...]  # Only a list can have more than one.
     fixed_by: tuple[str, ...] = ()  # The presets that fix it.
 
+    @property
+    def is_default(self) -> bool:
+        return self.origins[0].kind == "default"
+
 
 def merge(origins: Sequence[Origin], default: Any, fixed_by: Sequence[str] = ()) -> Setting:
     """Join lists, and let the last of any other values win. The default counts only on its own."""
@@ -37,10 +42,7 @@ def merge(origins: Sequence[Origin], default: Any, fixed_by: Sequence[str] = ())
         return Setting(default, (Origin("default", default),), tuple(fixed_by))
     if not all(isinstance(origin.value, list) for origin in origins):
         return Setting(origins[-1].value, (origins[-1],), tuple(fixed_by))
-    items: list[Any] = []
-    for origin in origins:
-        items += [item for item in origin.value if item not in items]
-    return Setting(items, tuple(origins), tuple(fixed_by))
+    return Setting(joined(origin.value for origin in origins), tuple(origins), tuple(fixed_by))
 
 
 class Configuration:
@@ -69,19 +71,33 @@ class Configuration:
 
     def settings(self, name: str, *, with_trials: bool = False) -> dict[str, Setting]:
         """Return the package's settings. Raises if one is invalid, or breaks a preset's rule."""
-        left_out = [] if with_trials else self.presets_on_trial(name)
-        presets = [preset for preset in self._presets[name] if preset not in left_out]
+        presets = self._presets[name] if with_trials else self._presets_in_force(name)
         for preset in presets:
             check_preset(self.packages[preset], name, self.packages[name])
             self._check_stays_on(name, preset)
         self._check_manifest(name)
         return {key: self._setting(name, key, presets) for key in self.packages[name].config}
 
+    def inherited(self, name: str, key: str) -> Setting:
+        """Return a setting as it is without the manifest's own value. Nothing is checked."""
+        origins = self._origins(name, key, self._presets_in_force(name))
+        fixed_by = self._fixed_by(name, key, self._presets[name])
+        return merge(origins, self.packages[name].config[key].default, fixed_by)
+
+    def _presets_in_force(self, name: str) -> list[str]:
+        on_trial = self.presets_on_trial(name)
+        return [preset for preset in self._presets[name] if preset not in on_trial]
+
+    def _origins(self, name: str, key: str, presets: Sequence[str]) -> list[Origin]:
+        given = {preset: self.packages[preset].presets[name].config for preset in presets}
+        return [Origin("preset", config[key], p) for p, config in given.items() if key in config]
+
+    def _fixed_by(self, name: str, key: str, presets: Sequence[str]) -> list[str]:
+        return [preset for preset in presets if key in self.packages[preset].presets[name].fixed]
+
     def _setting(self, name: str, key: str, presets: Sequence[str]) -> Setting:
         default, own = self.packages[name].config[key].default, self.entry(name).config
-        given = {preset: self.packages[preset].presets[name] for preset in presets}
-        origins = [Origin("preset", g.config[key], p) for p, g in given.items() if key in g.config]
-        fixed_by = [preset for preset in presets if key in given[preset].fixed]
+        origins, fixed_by = self._origins(name, key, presets), self._fixed_by(name, key, presets)
         if key in own and fixed_by:
             raise HookpmError(
                 f"hookpm.toml sets {key} for {name}, but the preset {fixed_by[0]} fixes it.",
@@ -176,9 +192,10 @@ def values_of(settings: Mapping[str, Setting]) -> dict[str, Any]:
     return {key: setting.value for key, setting in settings.items()}
 
 
-def literal(value: Any) -> str:
-    """Return a value as messages show it, and as `hookpm config` takes it."""
-    return json.dumps(value, ensure_ascii=False)
+def variable_names(key: str, option: Option) -> list[str]:
+    """Return the variables that may hold a setting. Every command gets the first."""
+    own = [option.env] if option.env else []
+    return [f"HOOKPM_CONFIG_{key.upper().replace('-', '_')}", *own]
 
 
 def hook_environment(package: Package, hook: Hook, values: Mapping[str, Any]) -> dict[str, str]:
@@ -186,9 +203,8 @@ def hook_environment(package: Package, hook: Hook, values: Mapping[str, Any]) ->
     variables = dict(hook.env)
     set_by_hooks = {name for other in package.hooks for name in other.env}
     for key, value in values.items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        variables[f"HOOKPM_CONFIG_{key.upper().replace('-', '_')}"] = text
+        standard, *own = variable_names(key, package.config[key])
         # If some hooks set the variable themselves, the other hooks do not get it.
-        if (name := package.config[key].env) and (name in hook.env or name not in set_by_hooks):
-            variables[name] = text
+        names = [standard, *(n for n in own if n in hook.env or n not in set_by_hooks)]
+        variables |= dict.fromkeys(names, variable_text(value))
     return variables

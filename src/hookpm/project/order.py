@@ -13,9 +13,9 @@ from hookpm.model import STAGES, Hook, Manifest, Package, Requirement, Step
 from hookpm.project.config import Configuration, Setting, hook_environment, values_of
 from hookpm.project.dependencies import reachable
 from hookpm_runtime import events
+from hookpm_runtime.launcher import TRIAL_SUFFIX
 
 Graph = Mapping[str, Collection[str]]  # For each package, the packages that must run before it.
-TRIAL_SUFFIX = ".trial"  # No id in a hook.toml has a dot.
 
 
 def steps(manifest: Manifest, packages: Mapping[str, Package]) -> list[Step]:

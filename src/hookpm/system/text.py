@@ -1,5 +1,6 @@
 """Make untrusted text safe to show in a terminal or on a web page."""
 
+import json
 import re
 
 # Control, bidirectional and invisible characters could hide code in a review.
@@ -12,3 +13,8 @@ _UNPRINTABLE = re.compile(
 def printable(text: str) -> str:
     """Return the text with control and invisible characters replaced by their escapes."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def literal(value: object) -> str:
+    """Return a setting's value as it is shown, and as `hookpm config` takes it."""
+    return json.dumps(value, ensure_ascii=False)

@@ -10,6 +10,8 @@ still read and repair its checkout. They must be valid for grep -E, .NET and Pyt
 # The options of an entry that starts the runtime.
 NOT_FOR = "--not-for="  # It names a host that reads the entry too, but has entries of its own.
 GUARD = "--guard="  # If any are named, only the loss of these packages holds up a call.
+# This ends the id of a guard's second run, which has the settings of a report-only preset.
+TRIAL_SUFFIX = ".trial"
 
 # Policy hooks clear these variables, with which a user could make them run a file of the user's.
 _LOADERS = "BASH_ENV ENV PYTHONPATH PYTHONHOME PYTHONPYCACHEPREFIX NODE_OPTIONS NODE_PATH"

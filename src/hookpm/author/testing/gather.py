@@ -1,51 +1,104 @@
-"""Find the packages that `hookpm test` is to test, and load them with their dependencies."""
+"""Find what `hookpm test` is to test, and load the packages that its cases need."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hookpm.diagnose.lint.package import check_no_ignored_script
-from hookpm.errors import HookpmError
+from hookpm.errors import Hint, HookpmError
+from hookpm.hosts.table import HOSTS
 from hookpm.install import locked_versions, locking
 from hookpm.install.candidates import CandidateFinder
-from hookpm.model import RUNTIME, Lock, Manifest, Package, Requirement, Tree
+from hookpm.model import RUNTIME, Lock, Manifest, Package, Requirement, Source, Tree
 from hookpm.packages import cases, hook_toml
+from hookpm.packages.foreign import layouts
 from hookpm.packages.reader import read_package
 from hookpm.packages.versions import satisfies
 from hookpm.policy import enforcement
 from hookpm.project import installed, scopes
+from hookpm.project import manifest as manifest_file
 from hookpm.project.disk import Disk
 from hookpm.sources.folder import read_folder
 from hookpm.system import git
+from hookpm.system.tables import check_size
 
 
 class Suite(NamedTuple):
-    """A package's test cases, and everything that must be installed to run them."""
+    """The cases of a package or a repository, and everything that must be installed to run them."""
 
     name: str
     cases: list[cases.Case]
-    packages: Mapping[str, Package]  # The package, its dependencies and the runtime.
+    manifest: Manifest
+    packages: Mapping[str, Package]  # These include the dependencies and the runtime.
     trees: Mapping[str, Tree]
     lock: Lock
+    report_only: Sequence[str] = ()  # The repository only reports these; the cases enforce them.
 
 
-def folders(path: Path) -> list[Path]:
-    """Return `path` if it is a package with cases, or else such packages directly inside it."""
-    if path.is_file() and path.name in (cases.FILE, hook_toml.FILE):
-        path = path.parent
-    if not path.is_dir():
-        raise HookpmError(f"{path} is not a folder.", "Specify the package's folder.")
-    if (path / cases.FILE).is_file():
-        return [path]
-    found = sorted(file.parent for file in path.glob(f"*/{cases.FILE}"))
-    if not found:
-        hint = "Add one. For an example, run `hookpm new example`."
-        raise HookpmError(f"There is no {cases.FILE} in {path.absolute()}.", hint)
-    return found
+def case_files(path: Path | None) -> list[Path]:
+    """Return the cases at `path`, or else those of the packages directly inside it.
+
+    With no path, they are those of this folder, or else of the repository that it is in.
+    """
+    folder = path or Path()
+    if folder.is_file() and folder.suffix == ".toml":
+        is_manifest = folder.name in (hook_toml.FILE, manifest_file.FILE)
+        if not is_manifest:
+            return [folder]
+        folder = folder.parent
+    if not folder.is_dir():
+        raise HookpmError(f"{folder} is not a folder.", "Specify the package's folder.")
+    if (folder / cases.FILE).is_file():
+        return [folder / cases.FILE]
+    if found := sorted(folder.glob(f"*/{cases.FILE}")):
+        return found
+    root = git.find_root(Path.cwd())
+    if not path and root and not _is_package(folder) and (root / cases.FILE).is_file():
+        return [root / cases.FILE]
+    hint = "Add one. For an example, run `hookpm new example`."
+    raise HookpmError(f"There is no {cases.FILE} in {folder.absolute()}.", hint)
 
 
-def load(folder: Path, offline: bool, progress: Callable[[str], None]) -> Suite:
+def load(file: Path, offline: bool, progress: Callable[[str], None]) -> Suite:
+    """Load a package's cases.toml. Any other file has cases for its repository's hooks."""
+    folder = file.parent
+    is_beside_manifest = (folder / manifest_file.FILE).is_file() and not _is_package(folder)
+    if file.name != cases.FILE or is_beside_manifest:
+        suite = _load_repository(file)
+    else:
+        suite = _load_package(folder, offline, progress)
+    if not suite.cases:
+        raise HookpmError(f"{file.as_posix()} has no cases.", "Add a [[case]] block.")
+    return suite
+
+
+def _is_package(folder: Path) -> bool:
+    return any((folder / marker).exists() for marker in (hook_toml.FILE, *layouts.MARKERS))
+
+
+def _load_repository(file: Path) -> Suite:
+    """Take the locked packages with the manifest's settings, as every clone has them."""
+    check_size(file.stat().st_size, file.as_posix())
+    found = cases.parse(file.read_bytes(), file.as_posix())
+    project = installed.installed(scopes.repository(file.resolve().parent))
+    manifest, base = project.manifest, project.scope.base
+    if missing := sorted({*manifest.hooks, *project.lock, RUNTIME} - project.trees.keys()):
+        what = f"{missing[0]} is not installed" if manifest.hooks else "No package is installed"
+        raise HookpmError(f"{what}, so the cases cannot run.", Hint("First run", "install"))
+    # The cases run in another repository, to which this one's folders are outside ones.
+    lock = {
+        name: replace(r, source=Source(path=str(base / r.source.path))) if r.source.path else r
+        for name, r in project.lock.items()
+    }
+    enforced = {name: replace(entry, report_only=False) for name, entry in manifest.hooks.items()}
+    report_only = [name for name, entry in manifest.hooks.items() if entry.report_only]
+    manifest = replace(manifest, hooks=enforced)
+    return Suite(base.name, found, manifest, project.packages, project.trees, lock, report_only)
+
+
+def _load_package(folder: Path, offline: bool, progress: Callable[[str], None]) -> Suite:
     """Read a package's cases, and resolve and fetch its dependencies."""
     origin = folder.as_posix()
     tree = read_folder(folder)
@@ -53,8 +106,6 @@ def load(folder: Path, offline: bool, progress: Callable[[str], None]) -> Suite:
     package = read_package(tree, folder.name, origin)
     check_no_ignored_script(tree, package, origin)
     found = cases.read(tree, package, origin)
-    if not found:
-        raise HookpmError(f"{origin}/{cases.FILE} has no cases.", "Add a [[case]] block.")
     # Use the registries that an install from this folder would use.
     scope = scopes.repository(folder) if git.find_root(folder) else scopes.user()
     wanted = {package.name: Requirement(package.name, path=str(folder))}
@@ -68,7 +119,8 @@ def load(folder: Path, offline: bool, progress: Callable[[str], None]) -> Suite:
     packages = {name: item.package for name, item in loaded.items()}
     trees = {name: item.tree for name, item in loaded.items()}
     lock = {name: item.release for name, item in loaded.items()}
-    return Suite(package.name, found, packages, trees, lock)
+    alone = Manifest(tuple(HOSTS), hooks={package.name: Requirement(package.name)})
+    return Suite(package.name, found, alone, packages, trees, lock)
 
 
 def _add_siblings(package: Package, parent: Path, wanted: dict[str, Requirement]) -> None:

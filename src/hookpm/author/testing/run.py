@@ -48,8 +48,8 @@ class Result:
 
 
 def run(suite: Suite, names: Sequence[str], progress: Callable[[str], None]) -> list[Result]:
-    """Run the cases as the named hosts would, or as every host if there are no names."""
-    names = [find_host(name).name for name in dict.fromkeys(names or HOSTS)]
+    """Run the cases as the named hosts would, or else as the suite's own hosts."""
+    names = [find_host(name).name for name in dict.fromkeys(names or suite.manifest.hosts)]
     per_thread = threading.local()
     with scratch.workspace() as workspace:
 
@@ -67,7 +67,7 @@ def _run_case(project: scratch.ScratchProject, case: Case) -> Result:
     event = case.event or next((step.hook.event for step in steps), "")
     steps = [step for step in steps if step.hook.event == event and not step.hook.is_run_by_host]
     if not steps:
-        message = f"The package has no handler or command on {event or 'any event'}."
+        message = f"There is no handler or command on {event or 'any event'}."
         result.failures.append(Failure("every host", message))
         return result
     if not any(_supports(dialects.get(name), event, case.expect) for name in HOSTS):

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -96,8 +97,9 @@ class ScratchProject:
         return self._plans[key]
 
     def _manifest(self, config: Mapping[str, Any]) -> Manifest:
-        name = self.suite.name
-        return Manifest(tuple(self.names), hooks={name: Requirement(name, config=config)})
+        manifest, name = self.suite.manifest, self.suite.name
+        configured = {name: Requirement(name, config=config)} if config else {}
+        return replace(manifest, hosts=tuple(self.names), hooks={**manifest.hooks, **configured})
 
     def reset(self, host: str, case: Case) -> ScratchEnvironment:
         """Recreate the project with only the installation and the case's files, and a new home."""

@@ -20,9 +20,10 @@ from hookpm.catalogue.site.commands import Origin
 from hookpm.hosts.table import HOSTS
 from hookpm.install import spec
 from hookpm.model import Listing
+from hookpm.packages import presets
 from hookpm.packages.settings import describe
 from hookpm.sources.community import Record, listed_record
-from hookpm.system.text import printable
+from hookpm.system.text import literal, printable
 
 SiteFiles = Iterator[tuple[str, bytes]]  # Each file's path is relative to the website's folder.
 # Takes a registry and a name. Returns the path of that package's page, if the site has one.
@@ -174,9 +175,10 @@ def _templates() -> jinja2.Environment:
     environment.globals.update(
         actions=details.actions,
         day=details.day,
-        literal=details.literal,
+        literal=literal,
         trigger=details.trigger,
         describe=describe,
+        preset_lines=presets.describe,
     )
     return environment
 

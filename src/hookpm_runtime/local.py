@@ -1,0 +1,151 @@
+"""Applies a user's `--local` settings to the steps of one checkout.
+
+The settings outlive the versions for which they were made, so each is checked here, on every call.
+Their file holds:
+
+    modes:  for a package or a step's id, OFF, REPORT_ONLY or ENFORCED
+    config: for each package and key, the "value", the "variables" in which commands get it and, for
+            a list, the default that it "replaces"
+    policy: the "file" and the "text" of the policy.toml that allowed them
+"""
+
+from __future__ import annotations
+
+from .checkout import read_json
+from .launcher import TRIAL_SUFFIX, store
+from .state import local_settings_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from .checkout import Json
+
+OFF, REPORT_ONLY, ENFORCED = "disabled", "report-only", "enforced"
+POLICY_CHANGED = (
+    "your --local settings are suspended, because policy.toml has changed. "
+    "To have them checked again, repeat one of the commands that made them."
+)
+
+
+def read(root: str) -> Json:
+    """Return the checkout's local settings. A file that was edited or damaged has none."""
+    return read_json(local_settings_file(root))
+
+
+def policy_text(file: str) -> str:
+    try:
+        return store.read(file).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def is_suspended(local: Json) -> bool:
+    """Only hookpm can tell what a policy requires, so any new policy is taken to forbid them."""
+    return policy_text(local["policy"]["file"]) not in ("", local["policy"]["text"])
+
+
+def apply(steps: list[Json], local: Json, notices: list[str]) -> list[Json]:
+    """Return the steps as this user has them. A disabled one stays, marked as "off"."""
+    if not local:
+        return steps
+    if is_suspended(local):
+        notices.append(POLICY_CHANGED)
+        return steps
+    found: list[str] = []
+    steps = [_with_config(_with_mode(step, local, found), local, found) for step in steps]
+    notices += dict.fromkeys(found)
+    return steps
+
+
+def joined(lists: Iterable[list[Any]]) -> list[Any]:
+    """Join lists, without the items that an earlier one has."""
+    items: list[Any] = []
+    for each in lists:
+        items += [item for item in each if item not in items]
+    return items
+
+
+def overlaid(current: Any, setting: Json) -> Any:
+    """Return a local setting's value over the project's, or None if its type no longer fits."""
+    value = setting["value"]
+    if type(value) is not type(current) and {type(value), type(current)} != {int, float}:
+        return None
+    if isinstance(value, list) and current != setting.get("replaces"):
+        return joined([current, value])
+    return value
+
+
+def variable_text(value: Any) -> str:
+    """Return a setting as a command gets it in its environment."""
+    import json
+
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _with_mode(step: Json, local: Json, notices: list[str]) -> Json:
+    step_id = step["id"].removesuffix(TRIAL_SUFFIX)
+    target = step_id if step_id in local["modes"] else step_id.partition(":")[0]
+    mode = local["modes"].get(target)
+    if mode == ENFORCED:
+        return _changed(
+            {key: value for key, value in step.items() if key != "report_only"}, mode=mode
+        )
+    if not mode:
+        return step
+    undo = f"To undo that, run `hookpm enable {target} --local`."
+    if step.get("fixed"):
+        notices.append(
+            f"{target} stays on, because a preset fixes its settings. You had made it {mode} with "
+            f"--local. {undo}"
+        )
+        return step
+    if step["stage"] == "guard" or "masker" in step:
+        notices.append(f"{target} is {mode} for you in this checkout. {undo}")
+    return _changed(
+        {**step, "off" if mode == OFF else "report_only": True}, mode=mode, local=target
+    )
+
+
+def _with_config(step: Json, local: Json, notices: list[str]) -> Json:
+    name = step["id"].partition(":")[0]
+    for key, setting in local["config"].get(name, {}).items():
+        if "url" in step:
+            break
+        is_fixed = key in step.get("fixed", ())
+        if is_fixed or (value := overlaid(_current(step, key, setting), setting)) is None:
+            cause = "a preset fixes it" if is_fixed else "this version has no such setting"
+            notices.append(
+                f"your --local setting {key} of {name} is ignored, because {cause}. To remove it, "
+                f"run `hookpm config {name} {key} --unset --local`."
+            )
+        elif "handler" in step:
+            step = _changed(step, config={**step["config"], key: value})
+        else:
+            names = step["env"].keys() & setting["variables"]
+            step = _changed(step, env={**step["env"], **dict.fromkeys(names, variable_text(value))})
+    return step
+
+
+def _current(step: Json, key: str, setting: Json) -> Any:
+    """Return the project's value of a setting, or None if the step has none."""
+    if "handler" in step:
+        return step.get("config", {}).get(key)
+    text = step.get("env", {}).get(setting["variables"][0])
+    if text is None or isinstance(setting["value"], str):
+        return text
+    import json
+
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _changed(step: Json, **fields: Any) -> Json:
+    """With a new key, the step no longer counts as a repeat of one in the user's hooks.
+
+    Its "local" is the package or the step that the user named.
+    """
+    return {"local": step["id"], **step, **fields, "key": "local"}
