@@ -175,6 +175,9 @@ class Manifest:
     accept_conflicts: tuple[str, ...] = ()  # Conflict ids, as `hookpm order` prints them.
     registries: Mapping[str, Registry] = field(default_factory=dict)
     hooks: Mapping[str, Requirement] = field(default_factory=dict)
+    # In the user's manifest: each checkout whose hooks may also run for an agent that was started
+    # in one of its subfolders or submodules, with the hosts for which they do.
+    trusted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def is_directory(self, registry: str | None) -> bool:
         """Return whether this registry name means the community directory."""

@@ -50,6 +50,8 @@ class Event:
         self.name = name
         self.args: dict[str, Any] = {}
         self.paths: list[str] = []
+        # If `root` is a linked worktree that the agent has entered, the checkout where it started.
+        self.other_roots: list[str] = []
         self.globs: list[str] = []  # A search reads only the files that match one of these.
         self.metadata: dict[str, Any] = {}
         self.config: dict[str, Any] = {}

@@ -54,6 +54,7 @@ PANELS = {
     "Setup": {
         "registry": "registry:app",
         "host": "host:app",
+        "trust": "trust:trust",
         "cache": "cache:app",
         "serve": "serve:serve",
     },

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hookpm.diagnose import order, policy_reach, programs, uncommitted
+from hookpm.diagnose import order, policy_reach, programs, start_folders, uncommitted
 from hookpm.diagnose.lint import linter
 from hookpm.errors import HookpmError, render_hint
 from hookpm.hosts.base import Host
@@ -57,7 +57,12 @@ def examine(cwd: Path, only: Host | None, progress: Callable[[str], None]) -> It
         found = _without_repeats(found, report.problems)
         yield Section(f"{host.title}: setup and conflicts", found)
 
+    hosts = [only] if only else HOSTS.values()
+    if found := [problem for host in hosts for problem in start_folders.problems(env, host)]:
+        yield Section("Subfolders, submodules and worktrees", found)
+
     if git.find_root(cwd):
+        used_files = [path for path in used_files if path.is_relative_to(env.root)]
         progress("Checking what is committed")
         yield Section("Hook files in git", uncommitted.problems(env.root, used_files))
 

@@ -119,6 +119,7 @@ class Host:
 
     has_cloud_agent = False
     loads_from_subfolder = True  # The host finds the project's file when started below the root.
+    loaded_from_any_folder: tuple[str, ...] = ()  # It finds these files there in any case.
     can_forward = True  # A user's entry can run the hooks of a checkout that the host has missed.
 
     def user_folder(self, env: Environment) -> Path:

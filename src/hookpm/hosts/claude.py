@@ -49,6 +49,7 @@ class Claude(SettingsHost):
     also_read_by = ("copilot", "cursor")
     reload_event = "configChange"
     loads_from_subfolder = False
+    loaded_from_any_folder = ("settings.local.json",)
     policy_file = f"{DROP_INS}/hookpm.json"
     default_timeout = 600
     shell = "/bin/sh"

@@ -102,7 +102,6 @@ class Gemini(SettingsHost):
         return launch._replace(argv=(*shell, command), env={**launch.env, **hook.entry.env})
 
     def setup_problems(self, env: Environment, files: Sequence[LoadedFile]) -> Iterator[Problem]:
-        yield from super().setup_problems(env, files)
         in_project = [file.parsed.file for file in files if file.scope == "repository"]
         if in_project and not self._is_trusted(env):
             yield Problem(

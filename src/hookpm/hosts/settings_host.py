@@ -9,7 +9,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,7 @@ from hookpm.hosts.hook_file import Entry, Fault, Syntax
 from hookpm.hosts.json_text import JsonPath
 from hookpm.hosts.launcher import Call, Entries
 from hookpm.hosts.values import LoadedFile, Registration, Reply, Skip
-from hookpm.model import DEFAULT_TIMEOUT, Hook, Problem, Scope, Step
+from hookpm.model import DEFAULT_TIMEOUT, Hook, Scope, Step
 from hookpm.system.files import byte_order_mark
 from hookpm_runtime.checksums import BLANK_TAG, LABEL
 from hookpm_runtime.dialects.base import Verdict
@@ -30,6 +30,7 @@ from hookpm_runtime.events import DENYING_EVENTS, REWRITES
 from hookpm_runtime.launcher import NOT_FOR
 
 _REWRITTEN = {"args": "a tool call", "result": "a tool's result", "prompt": "a prompt"}
+_FORWARDER = "trusted"  # The label of a user's entry for trusted checkouts. No step has this id.
 
 
 class SettingsHost(Host):
@@ -107,8 +108,8 @@ class SettingsHost(Host):
     also_read_by: tuple[str, ...] = ()  # The other hosts that run the entries in this host's file.
     approves_entries = False  # The user must approve each entry again whenever it changes.
     reload_event = ""  # On this event, an entry can keep the host from reloading its settings.
-    loads_from_subfolder = True  # The host finds the project's file when started below the root.
     runs_in_start_folder = False  # Hooks start where the agent did, even after it has moved.
+    max_timeouts: Mapping[str, int] = {}  # The most seconds that the host allows on these keys.
     policy_file = ""  # The policy entries' file in the policy folder, if it has another name.
     switch: JsonPath = ()  # In that file, true under these two keys overrides a user's false.
 
@@ -128,7 +129,7 @@ class SettingsHost(Host):
                 by_key.setdefault(self.dialect.events[step.hook.event], []).append(step)
         if by_key and self.reload_event and scope.kind != "policy":
             by_key.setdefault(self.dialect.events[self.reload_event], [])
-        if not by_key and not _may_hold_entries(current):
+        if not (by_key or entries.forwarding_calls or _may_hold_entries(current)):
             return current
         if scope.kind == "repository" and self._is_user_file(self.hook_file(scope)):
             if not by_key:
@@ -148,7 +149,10 @@ class SettingsHost(Host):
             for step in group:
                 if self._has_own_entry(step.hook):
                     wanted[key, step.id] = self._own_entry(key, step, entries)
-        text = None if current is None else self._editable_text(current, scope, by_key)
+        for call in entries.forwarding_calls:
+            wanted[call.key, _FORWARDER] = self._forwarding_entry(call, entries)
+        keys = {key for key, _ in wanted}
+        text = None if current is None else self._editable_text(current, scope, keys)
         switch = self.switch if scope.kind == "policy" else ()
         text = settings_edit.update(
             text, wanted, grouped=self.uses_groups, version=self.file_version, switch=switch
@@ -161,9 +165,12 @@ class SettingsHost(Host):
         """Return the command with which an entry starts the runtime."""
         if entries.scope.kind == "policy":
             return entries.policy_command(call)
-        enter = ""
-        if entries.scope.kind == "repository" and not self.runs_in_start_folder:
-            enter = "enter-variable" if self.dialect.project_variable else "enter-root"
+        enter, is_repository = "", entries.scope.kind == "repository"
+        if (is_repository or call.forwards_from) and not self.runs_in_start_folder:
+            if self.dialect.project_variable:
+                enter = "enter-variable"
+            elif is_repository:
+                enter = "enter-root"
         return entries.portable_command(call, enter)
 
     def first_keys(self, entries: Entries) -> Mapping[str, Any]:
@@ -234,6 +241,16 @@ class SettingsHost(Host):
             **(self.fail_closed_keys if fails_closed else {}),
         }
 
+    def _forwarding_entry(self, call: Call, entries: Entries) -> dict[str, Any]:
+        seconds = self.max_timeouts.get(call.key, launcher.FORWARD_TIMEOUT)
+        return {
+            **self.first_keys(entries),
+            "command": self.runtime_command(entries, call),
+            "timeout": seconds * self.timeout_units_per_second,
+            **(self.fail_closed_keys if call.fails_closed else {}),
+            LABEL: _FORWARDER,
+        }
+
     def _has_own_entry(self, hook: Hook) -> bool:
         return bool(hook.claude_entry) or (hook.background and self.dialect.has_async_entries)
 
@@ -265,7 +282,7 @@ class SettingsHost(Host):
         """Return whether a repository's file is also the user's, as in a dotfiles repository."""
         return os.path.realpath(file) == os.path.realpath(self._user_file(os.path.expanduser("~")))
 
-    def _editable_text(self, current: bytes, scope: Scope, wanted: Mapping[str, Any]) -> str:
+    def _editable_text(self, current: bytes, scope: Scope, wanted: Collection[str]) -> str:
         """Return the file's text. Raise if it cannot be edited, or if the host would drop it."""
         path = self.hook_file(scope)
         label = path.relative_to(scope.home) if scope.kind == "repository" else path
@@ -326,7 +343,9 @@ class SettingsHost(Host):
                 if folder != env.cwd and not self.loads_from_subfolder:
                     reason = f"{self.title} does not load this file when started in a subfolder."
                     source.skipped = Skip(
-                        "subfolder", reason, f"Start {self.title} in the repository's root."
+                        "subfolder",
+                        reason,
+                        f"Start {self.title} in the root, or run `hookpm trust`.",
                     )
                 yield source
 
@@ -362,18 +381,6 @@ class SettingsHost(Host):
     def owns(self, path: Path) -> bool:
         policy_folders = self.dialect.policy_folders.values()
         return super().owns(path) or any(map(path.is_relative_to, policy_folders))
-
-    def setup_problems(self, env: Environment, files: Sequence[LoadedFile]) -> Iterator[Problem]:
-        for file in files:
-            if not self.loads_from_subfolder and file.path == env.root / self.project_files[0]:
-                yield Problem(
-                    "warning" if file.skipped else "note",
-                    "subfolder",
-                    file.parsed.file,
-                    f"{self.title} does not load these hooks when started in a subfolder.",
-                    "Start the host in the repository's root, "
-                    "or also install the hooks with --user.",
-                )
 
 
 def _may_hold_entries(data: bytes | None) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from hookpm.hosts.table import HOSTS
 from hookpm.install import git_files, module_type, steps_file
 from hookpm.model import RUNTIME, File, Lock, Manifest, Package, Scope, Step, Tree
 from hookpm.packages import trees
-from hookpm.project import first_layout, vendor
+from hookpm.project import first_layout, trust, vendor
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 from hookpm.system import merge_conflicts
@@ -53,9 +53,9 @@ class Difference:
         return [*self.outside_vendor, *self.writes, *self.removals]
 
 
-def needs_runtime(packages: Iterable[Package]) -> bool:
+def needs_runtime(manifest: Manifest, packages: Iterable[Package]) -> bool:
     """The runtime has the launcher. Disabled hooks count, so that `enable` changes no lock."""
-    return any(package.hooks for package in packages)
+    return bool(manifest.trusted) or any(package.hooks for package in packages)
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,8 @@ class Plan:
         if RUNTIME in self.trees:
             files[vendor.LAUNCHER] = File(self.entries.launcher)
             files |= first_layout.relay(self.scope, self.project.disk.vendor, self.manifest.hosts)
+        if self.manifest.trusted:
+            files[vendor.TRUSTED] = File(trust.listing(self.manifest))
         if self.lock and self.scope.kind != "repository":
             files[vendor.LOCK_COPY] = File(self.lock_file)
         # The user scope needs this too, because it may be in a dotfiles repository.
@@ -103,7 +105,11 @@ class Plan:
         return host.render(self.entries_for(host), current)
 
     def entries_for(self, host: Host) -> Entries:
-        return self.entries if host.name in self.manifest.hosts else Entries(self.scope)
+        entries = self.entries if host.name in self.manifest.hosts else Entries(self.scope)
+        if not any(host.name in names for names in self.manifest.trusted.values()):
+            return entries
+        calls = host.forwarding_calls()
+        return replace(entries, runtime=self.entries.runtime, forwarding_calls=calls)
 
     def _copy_of(self, name: str) -> Tree:
         sha256, path = self.lock[name].sha256 or "", name + vendor.ARCHIVE_SUFFIX

@@ -275,7 +275,7 @@ def _resolve_and_load(
     packages = load(locked_versions.ranges(finder.manifest))
     declared = {name: loaded.package for name, loaded in packages.items()}
     steps = order.steps(finder.manifest, declared)
-    if RUNTIME not in packages and needs_runtime(declared.values()):
+    if RUNTIME not in packages and needs_runtime(finder.manifest, declared.values()):
         packages |= load({RUNTIME: "*"})
     return dict(sorted(packages.items())), steps
 

@@ -45,7 +45,7 @@ def _check_lock(project: Project) -> Iterator[Problem]:
     usable, wanted = locked_versions.usable(manifest, lock), locked_versions.ranges(manifest)
     # The first layout locked the runtime only for some hooks.
     is_optional = first_layout.is_present(project.disk.vendor) and RUNTIME not in lock
-    if plan.needs_runtime(project.packages.values()) and not is_optional:
+    if plan.needs_runtime(manifest, project.packages.values()) and not is_optional:
         wanted.setdefault(RUNTIME, "*")
     mismatches = []
     needed: set[str] = set()
@@ -72,7 +72,11 @@ def _check_runtime(project: Project) -> Iterator[Problem]:
     if RUNTIME not in project.trees:
         return
     for gap in runtime_support.unsupported(
-        project.trees[RUNTIME], project.manifest, project.steps, project.packages.values()
+        project.trees[RUNTIME],
+        project.manifest,
+        project.steps,
+        project.packages.values(),
+        is_policy=project.scope.kind == "policy",
     ):
         message = f"The locked {RUNTIME} {project.lock[RUNTIME].version} does not support {gap}."
         yield _problem(project, "old-runtime", project.scope.lock, message, _INSTALL_HINT)
@@ -125,7 +129,8 @@ def _check_files(project: Project) -> Iterator[Problem]:
                 hint = _FORCE_HINT if scope.kind == "policy" else _INSTALL_HINT
                 yield _problem(project, "not-installed", project.location(name), message, hint)
         return
-    if plan.needs_runtime(project.packages.values()) and RUNTIME not in project.lock:
+    needs_runtime = plan.needs_runtime(project.manifest, project.packages.values())
+    if needs_runtime and RUNTIME not in project.lock:
         return
     lock_file = disk.files[scope.lock] or b""
     wanted = plan.Plan(

@@ -128,6 +128,11 @@ def installed(scope: Scope, *, merge_lock_conflicts: bool = False) -> Project:
     """
     files = {path: _read(path) for path in (scope.manifest, scope.lock, scope.attributes)}
     manifest = manifest_file.parse(files[scope.manifest] or b"", label(scope, scope.manifest))
+    if manifest.trusted and scope.kind != "user":
+        raise HookpmError(
+            f"{label(scope, scope.manifest)} has [trusted], which only a user's manifest may have.",
+            "Remove that table. Each user runs `hookpm trust` instead.",
+        )
     if files[scope.manifest] is None:
         manifest = replace(manifest, hosts=manifest_file.first_hosts(scope))
     for name, host in HOSTS.items():

@@ -1,6 +1,6 @@
 """Parse `hookpm.toml`, the manifest, which declares the wanted packages and their settings."""
 
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from hookpm.errors import did_you_mean
 from hookpm.hosts.table import HOSTS
@@ -19,7 +19,7 @@ _TOP_LEVEL_KEYS = ("hosts", "cooldown", "accept-conflicts")
 
 def parse(data: bytes, file: str = FILE) -> Manifest:
     document = load_toml(data, file)
-    document.allow(*_TOP_LEVEL_KEYS, "registries", "hooks")
+    document.allow(*_TOP_LEVEL_KEYS, "registries", "hooks", "trusted")
     hosts = document.strings("hosts", HOSTS) if "hosts" in document.values else Manifest.hosts
     if not hosts:
         raise document.error("hosts", "is empty", f"List at least one of: {', '.join(HOSTS)}.")
@@ -38,6 +38,7 @@ def parse(data: bytes, file: str = FILE) -> Manifest:
         accept_conflicts=document.strings("accept-conflicts"),
         registries=registries,
         hooks={name: _requirement(hooks, name, known) for name in hooks.values},
+        trusted=_trusted(document.table("trusted")),
     )
 
 
@@ -80,6 +81,14 @@ def _cooldown(document: Table) -> int:
     if (seconds := durations.seconds(text)) is not None:
         return seconds
     raise document.error("cooldown", f"cannot be '{text}'", 'Use a duration such as "7d" or "12h".')
+
+
+def _trusted(table: Table) -> dict[str, tuple[str, ...]]:
+    for path in table.values:
+        # The manifest may be shared between machines, so a path of either kind is valid.
+        if not (path.isprintable() and (path.startswith("/") or PureWindowsPath(path).drive)):
+            raise table.error(path, "is not an absolute path", "Remove it, and run hookpm trust.")
+    return {path: table.strings(path, HOSTS) for path in table.values}
 
 
 def _registry(registries: Table, name: str) -> Registry:

@@ -14,13 +14,14 @@ from hookpm_runtime.launcher import store
 LAUNCHER = "launcher"
 GITIGNORE = ".gitignore"
 LOCK_COPY = "hookpm.lock"
+TRUSTED = "trusted"
 ARCHIVE_SUFFIX, STEPS_SUFFIX = ".tar.gz", ".steps"
 _GENERATED = re.compile(r"[\w.-]+(\.tar\.gz|\.steps|-[0-9a-f]{32}/.+)")
 
 
 def is_generated(path: str) -> bool:
     """Return whether a path in the installed folder has a name that hookpm gives its files."""
-    return path in (LAUNCHER, GITIGNORE, LOCK_COPY) or bool(_GENERATED.fullmatch(path))
+    return path in (LAUNCHER, GITIGNORE, LOCK_COPY, TRUSTED) or bool(_GENERATED.fullmatch(path))
 
 
 def with_listing(tree: Tree) -> Tree:

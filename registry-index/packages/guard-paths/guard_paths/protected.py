@@ -65,7 +65,9 @@ _MAX_PEM_BYTES = 1_000_000
 class Protected:
     def __init__(self, event: Event) -> None:
         self.root = resolve(event.root or event.cwd, "/")
-        self.roots = {self.root, resolve(os.path.realpath(self.root), "/")}
+        self._checkouts = [self.root, *(resolve(root, "/") for root in event.other_roots)]
+        real_roots = (resolve(os.path.realpath(root), "/") for root in self._checkouts)
+        self.roots = {*self._checkouts, *real_roots}
         self.home = resolve(os.path.expanduser("~"), "/")
         self.event = event
         self._real_paths: dict[str, str] = {}
@@ -221,7 +223,7 @@ class Protected:
 
     def _folders(self, key: str) -> set[str]:
         if key == "source":
-            paths = package_sources(self.root)
+            paths = [path for root in self._checkouts for path in package_sources(root)]
         else:
             find = {"cache": _cache_folders, "saved": _store_folders, "state": _state_folders}[key]
             paths = find(self.home)
