@@ -1,6 +1,10 @@
 """HTTPS_PROXY, ALL_PROXY and NO_PROXY."""
 
+import base64
 import os
+import select
+import socket
+import ssl
 
 import pytest
 
@@ -58,6 +62,30 @@ def test_a_range_in_no_proxy_decides_whether_the_proxy_is_used(secure):
         with pytest.raises(HookpmError, match="CONNECT") as caught:
             secure.versions(HTTPS_PROXY=proxy.url, NO_PROXY="fd00::/8,127.1.0.0/16")
     assert f"the proxy 127.0.0.1:{proxy.server_port}" in caught.value.hint
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_gets_its_own_password_and_never_the_token(lab, secure, scheme):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(secure.certificate, lab.root / "nginx" / "key.pem")
+    heads = []
+
+    def tunnel(client, _stopped):
+        if scheme == "https":
+            client = context.wrap_socket(client, server_side=True)
+        heads.append(client.recv(4096))
+        with client, socket.create_connection(("127.0.0.1", secure.port)) as server:
+            client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while True:
+                source = select.select([client, server], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                (server if source is client else client).sendall(data)
+
+    with raw_server(tunnel) as proxy:
+        url = f"{scheme}://me:s3%40cret@127.0.0.1:{proxy.server_port}"
+        assert secure.versions(HTTPS_PROXY=url, ALL_PROXY="socks4://unused") == ["1.0.0"]
+    assert base64.b64encode(b"me:s3@cret") in heads[0] and b"token" not in heads[0]
 
 
 def test_a_socks_proxy_with_a_password(secure):
