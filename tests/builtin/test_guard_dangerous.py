@@ -90,6 +90,12 @@ def test_everyday_commands_pass():
     assert wrongly_judged(shared("guard/everyday.jsonl")) == []
 
 
+def test_few_everyday_commands_wait_for_typing():
+    """Each of these 28 opens a prompt, as `psql -h host` and `ssh host` do."""
+    cases = map(json.loads, shared("guard/everyday.jsonl").read_text("utf-8").splitlines())
+    assert sum(bool(judge(case["command"], hides_typing=True)) for case in cases) == 28
+
+
 @pytest.mark.parametrize(
     ("command", "rule"),
     [
@@ -253,7 +259,7 @@ def test_a_command_past_the_limits_is_denied_with_advice(command):
 def test_the_index_the_settings_and_the_readme_list_every_rule():
     folder = PACKAGES / "guard-dangerous"
     text_ids = {rule.id for rule in all_rules()}
-    ids = text_ids | {rule.id for rule in findings.RULES}
+    ids = text_ids | {rule.id for rule in (*findings.RULES, *load_group("interactive"))}
     config = tomllib.loads((folder / "hook.toml").read_text())["config"]
     names = ids | {name.partition(".")[0] for name in ids}
     assert set(config["off"]["choices"]) == set(config["ask"]["choices"]) == names

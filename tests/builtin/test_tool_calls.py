@@ -62,6 +62,7 @@ def test_cursors_tools(lab, objections):
         ("Shell", {"command": "cat plan.txt", "cwd": ""}, ""),
         ("Delete", {"file_path": "db"}, "paths"),
         ("Delete", {"file_path": ".github"}, "paths"),
+        ("Delete", {"file_path": "drafts"}, "dangerous"),
         ("Delete", {"path": "src/a.py"}, ""),
         ("Grep", {"pattern": "A", "glob": ".env"}, "paths"),
         ("Grep", {"pattern": "A", "path": ".env"}, "paths"),

@@ -173,6 +173,23 @@ def test_codexs_tools_reach_the_guards_in_code_mode(guarded):
     assert denials(AGENTS["codex"].drive(guarded, *calls, flags=Codex.CODE_MODE)) == (5, 1)
 
 
+def test_codex_cannot_open_a_shell_and_type_past_the_guards(guarded):
+    def typing(program, text):
+        start = json.dumps({"cmd": program, "tty": True, "login": False, "yield_time_ms": 250})
+        keys = (
+            f"{{session_id: started.session_id, chars: {json.dumps(text)}, yield_time_ms: 30000}}"
+        )
+        return (
+            "exec",
+            f"const started = await tools.exec_command({start}); await tools.write_stdin({keys})",
+        )
+
+    calls = [typing("sh", "git reset --hard; exit\n"), typing("head -1 > answer", "yes\n")]
+    transcript = AGENTS["codex"].drive(guarded, *calls, flags=Codex.CODE_MODE)
+    assert "guard-dangerous rule interactive.shell" in transcript.everything
+    assert (guarded.repo / "answer").read_text() == "yes\n"
+
+
 def test_a_script_in_code_mode_gets_a_masked_result_and_is_told_how_to_go_on(guarded):
     call = 'await tools.exec_command({cmd: "cat app.cfg", login: false})'
     advice = ".catch(output => ({output}))"

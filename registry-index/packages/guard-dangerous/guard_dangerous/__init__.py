@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hookkit import journal, shell
+from hookkit.command import Command, Line, Scope
 
 from guard_dangerous import calls, index
 from hookpm_runtime import Answer, Event, deny
@@ -11,23 +12,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from hookkit.command import Command
-
     from guard_dangerous.rule import Rule
 
 
 def check(event: Event) -> Answer | None:
-    if event.kind == "edit":
+    if event.kind == "edit" and not event.deletes:
         if journal.is_kept(event):
             calls.note_edit(event)
         return None
     try:
-        if event.kind == "mcp":
-            from guard_dangerous.mcp import commands_in
-
-            commands = commands_in(event)
-        else:
-            commands = shell.with_scripts(event)
+        commands = _commands_in(event)
     except shell.TooComplex as limit:
         reason = f"guard-dangerous cannot check this command: {limit}. {shell.SPLIT_IT}"
         return deny(reason, rule="unchecked")
@@ -48,6 +42,22 @@ def begin_turn(event: Event) -> None:
 def end_turn(event: Event) -> None:
     if journal.is_kept(event):
         journal.append(event, [(calls.STOP, "", "")])
+
+
+def _commands_in(event: Event) -> list[Command]:
+    if event.kind == "mcp":
+        from guard_dangerous import mcp
+
+        return mcp.commands_in(event)
+    if event.deletes:
+        scope = Scope("bash", event.cwd, shell.root_of(event), shell.home_of(event))
+        return [Command(["rm", "-r", *event.paths], scope, "", Line())]
+    commands = shell.with_scripts(event)
+    if event.is_typed:
+        from guard_dangerous import typed
+
+        return commands + typed.commands_in(event)
+    return commands
 
 
 def _judge(event: Event, commands: list[Command], looks: bool) -> Answer | None:
@@ -82,7 +92,10 @@ def _violations(commands: list[Command], event: Event) -> Iterator[tuple[Rule, C
     for command in commands:
         if command.downloads:
             last_download = command
-        for group in index.groups_for(command):
+        groups = index.groups_for(command)
+        if event.hides_typing and index.may_wait_for_typing(command):
+            groups.append("interactive")
+        for group in groups:
             if group == "installers" and command.launcher:  # Someone has written this down.
                 continue
             # For `curl URL | sh`, users recognise and allow the download rather than the shell.

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from hookkit.command import DOWNLOAD, Command, is_known
+from hookkit.command import DOWNLOAD, UNKNOWN, Command, is_known
 from hookkit.writers import WRITING_CMDLETS, edits_in_place, is_forced_generator
 
 SQL_CLIENTS = (
@@ -45,6 +45,14 @@ PROGRAMS = {
     "azure": "az azcopy",
     "hookpm": "hookpm",
 }
+SHELLS = "sh bash zsh dash ksh ash fish csh tcsh su"
+INTERPRETERS = "python py pypy ipython node nodejs deno tsx ts-node ruby perl php lua"
+# The group "interactive" covers these programs, whose names are compared without a version.
+_INTERACTIVE = (
+    f" {SHELLS} {INTERPRETERS} {SQL_CLIENTS} mongo mongosh redis-cli valkey-cli keydb-cli pwsh "
+    "powershell cmd ssh sudo docker podman nerdctl tmux nix nix-shell poetry pipenv hatch pixi "
+    "devbox manage.py django-admin flask rails artisan bun pdb ipdb pry irb "
+)
 # A program whose name has one of these prefixes belongs to that group.
 PREFIXES = {
     "mkfs.": "disks",
@@ -121,6 +129,16 @@ def may_discard(command: Command) -> bool:
     if "apply" in args and "stash" not in args:
         return "-R" in args or "--reverse" in args
     return not {"restore", "clean", "drop", "clear", "remove"}.isdisjoint(args)
+
+
+def may_wait_for_typing(command: Command) -> bool:
+    """Return False if a glance shows that the command would run nothing that is typed into it."""
+    # Someone has written down what a script on disk starts.
+    if command.stdin or command.launcher or any(sign == "<" for sign, _ in command.redirects):
+        return False
+    if "-i" not in command.args and (command.code == UNKNOWN or command.args[-1:] == ["-m"]):
+        return False  # It runs a script or a module.
+    return f" {command.name.rstrip('0123456789.')} " in _INTERACTIVE
 
 
 def _may_be_file(path: str) -> bool:
