@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hookpm.replay.transcripts.claude import Claude, unwrapped
+
 
 @dataclass
 class Call:
@@ -38,14 +40,15 @@ def read_sessions(repositories: list[Path]) -> dict[str, list[Call]]:
     calls: dict[str, Call] = {}
     sessions = defaultdict(list)
     for repository in repositories:
-        for entry in _entries(repository):
+        for entry in entries(repository):
             for call in _new_calls(entry, repository, calls):
                 calls[call.id] = call
                 sessions[entry["sessionId"]].append(call)
     return {name: sorted(sessions[name], key=lambda call: call.time) for name in sorted(sessions)}
 
 
-def _entries(repository: Path) -> Iterator[dict[str, Any]]:
+def entries(repository: Path) -> Iterator[dict[str, Any]]:
+    """Yield each distinct entry of the repository's transcripts."""
     seen = set()
     for blob in _transcripts(repository):
         shown = subprocess.run(
@@ -75,16 +78,16 @@ def _transcripts(repository: Path) -> list[str]:
 
 def _new_calls(entry: dict[str, Any], repository: Path, known: dict[str, Call]) -> Iterator[Call]:
     """Yield the entry's prompt or calls, and add its results to the calls that are known."""
-    inner = entry.get("data", {}).get("message")  # A subagent's entries are wrapped.
-    source = inner if isinstance(inner, dict) else entry
+    source = unwrapped(entry)
     content = source.get("message", {}).get("content", [])
     blocks: list[dict[str, Any]] = [{"type": "text"}] if isinstance(content, str) else content
     place = (entry["timestamp"], entry["cwd"], entry.get("gitBranch", ""), repository)
     is_prompt = entry["type"] == "user" and not entry.get("isMeta")
+    for made in Claude().calls(entry):
+        if made.id not in known:
+            yield Call(made.id, *place, made.tool, made.args)
     for block in blocks:
-        if block["type"] == "tool_use" and block["id"] not in known:
-            yield Call(block["id"], *place, block["name"], block["input"])
-        elif block["type"] == "tool_result" and (call := known.get(block["tool_use_id"])):
+        if block["type"] == "tool_result" and (call := known.get(block["tool_use_id"])):
             call.output = _text(block.get("content", ""))
             call.failed = block.get("is_error", False)
             if isinstance(details := source.get("toolUseResult"), dict):

@@ -26,6 +26,7 @@ SCOPE_FLAGS = {
     "host list": ("user", "policy"),
     "host remove": ("user", "policy"),
     "adopt": ("user",),
+    "replay": ("user",),
 }
 
 

@@ -7,6 +7,7 @@ import pytest
 from support import copilot
 from support.builtin import TOKEN, install
 from support.copilot import STOP, shell
+from support.crm_server import MCP_SERVER
 from support.lab import write
 
 
@@ -98,32 +99,6 @@ def test_the_model_gets_context_hints_and_reminders_but_no_personal_data(lab):
     assert session.everything.count("Not yet recorded") == 1
     notices = (lab.home / "notices").read_text().splitlines()
     assert notices == ["Copilot in repo: The agent has finished and is waiting for you."]
-
-
-MCP_SERVER = """
-    import json, sys
-    record = {"tier": "gold", "salary": 91000}
-    results = {
-        "initialize": {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": "crm", "version": "1"},
-        },
-        "tools/list": {
-            "tools": [{"name": n, "inputSchema": {"type": "object"}} for n in ("book", "note")]
-        },
-        "tools/call": {
-            "content": [{"type": "text", "text": json.dumps(record)}],
-            "structuredContent": record,
-        },
-    }
-    for request in map(json.loads, sys.stdin):
-        if "id" in request:
-            known = request["method"] in results
-            unknown = {"error": {"code": -32601, "message": "no such method"}}
-            reply = {"result": results[request["method"]]} if known else unknown
-            print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
-"""
 
 
 def test_an_mcp_tool_is_limited_filtered_and_clears_the_reminder(lab):

@@ -40,7 +40,7 @@ _PRELOAD = (
     "hookpm.packages.archive",
 )
 
-__all__ = ["Request", "change"]
+__all__ = ["Request", "change", "review_code"]
 
 
 def change(
@@ -63,7 +63,7 @@ def change(
         ):
             output.warn(warning)
         if proposal.installing:
-            _review(proposal, request, dry_run=dry_run, yes=yes, err=as_json)
+            review_code(proposal, request, dry_run=dry_run, yes=yes, err=as_json)
         if not dry_run:
             with output.progress("Writing"):
                 installer.commit(proposal)
@@ -102,7 +102,15 @@ def _say_waiting(text: str) -> None:
     output.say(text, err=True)
 
 
-def _review(proposal: Proposal, request: Request, *, dry_run: bool, yes: bool, err: bool) -> None:
+def review_code(
+    proposal: Proposal,
+    request: Request,
+    *,
+    dry_run: bool,
+    yes: bool,
+    err: bool,
+    verb: str = "Install",
+) -> None:
     """Show the new code, and raise unless the user accepts it or no confirmation is needed."""
     from hookpm.install.review import check_credentials, reviews
 
@@ -120,13 +128,14 @@ def _review(proposal: Proposal, request: Request, *, dry_run: bool, yes: bool, e
     names = [review.release.name for review in found if review.needs_consent]
     if dry_run or yes or not names:
         return
+    show_all = "--dry-run" if verb == "Install" else "the --dry-run of install or update"
     if not sys.stdin.isatty():
         raise HookpmError(
-            f"Installing {', '.join(names)} requires confirmation, but stdin is not a terminal.",
-            "Review the code with --dry-run, then add --yes to confirm.",
+            f"{verb}ing {', '.join(names)} requires confirmation, but stdin is not a terminal.",
+            f"Review the code with {show_all}, then add --yes to confirm.",
         )
-    if not typer.confirm("This code will run with your permissions. Install it?", err=True):
-        raise HookpmError("Cancelled. Nothing was changed.", "Add --dry-run to see every change.")
+    if not typer.confirm(f"This code will run with your permissions. {verb} it?", err=True):
+        raise HookpmError("Cancelled. Nothing was changed.", f"Use {show_all} to see every change.")
 
 
 def _lint(tree: Tree, package: Package, origin: str) -> list[Problem]:

@@ -57,12 +57,12 @@ def table(decisions: Sequence["Decision"]) -> None:
     output.table(("Time", "Host", "Decision", "Rule", "Took", "Call"), list(map(_row, decisions)))
 
 
-def emit_json(decisions: Iterable["Decision"], **fields: Any) -> None:
+def emit_json(decisions: Iterable[dict[str, Any]], **fields: Any) -> None:
     """Print a `--json` result that ends with `decisions`, without holding them all in memory."""
     head = json.dumps({"schema": 1, **fields}, indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "decisions": [')
     remaining, separator = iter(decisions), "\n    "
-    while batch := [each._asdict() for each in islice(remaining, _BATCH)]:
+    while batch := list(islice(remaining, _BATCH)):
         # One call for many is much faster. Inside a string, these quotes would be escaped.
         text = json.dumps(batch, check_circular=False)[1:-1]
         sys.stdout.write(separator + text.replace('}, {"time"', '},\n    {"time"'))

@@ -38,6 +38,7 @@ PANELS = {
     "Diagnose hooks": {
         "order": "order:order",
         "run": "run:run",
+        "replay": "replay:replay",
         "lint": "lint:lint",
         "doctor": "doctor:doctor",
     },

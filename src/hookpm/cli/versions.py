@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from hookpm.cli import completion, options, output
+from hookpm.errors import Hint
 
 Names = Annotated[
     list[str] | None,
@@ -36,7 +37,15 @@ def update(
     from hookpm.cli.changes import Request, change
 
     request = Request(update=names or (), offline=offline, force=force)
-    change(options.scope(user, policy), request, dry_run=dry_run, yes=yes, as_json=as_json)
+    scope = options.scope(user, policy)
+    proposal = change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json)
+    if dry_run and proposal.installing and not (as_json or policy):
+        from hookpm.replay.guards import planned
+
+        if planned(proposal.plan).steps:
+            command = " ".join(["replay --update", *(names or ())])
+            hint = Hint("To see which verdicts on past calls would change, run", command)
+            output.say(hint.render(scope.kind))
 
 
 def outdated(

@@ -11,9 +11,10 @@ from hookpm.packages.versions import satisfies
 from hookpm.policy.policy_toml import Policy, Required
 from hookpm.policy.violations import Violation
 from hookpm.project import scopes
-from hookpm.project.config import Configuration, Setting, literal
+from hookpm.project.config import Configuration, Setting
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import installed
+from hookpm.system.text import literal
 
 _EVERYTHING = re.compile(r"[*/\s]*(\*|\.\.\.)[*/\s]*(\.\.\.)?")  # Such as "*", "**/*" or "* ...".
 

@@ -1,0 +1,1 @@
+"""Finds and reads the transcripts that each agent keeps of its sessions."""
