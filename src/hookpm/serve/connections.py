@@ -134,7 +134,9 @@ class Server(uvicorn.Server):
                 connection.socket,
                 ssl=self.config.ssl,
             )
-        except OSError:
+        except OSError as error:
+            # The traceback is in a reference cycle with the handshake's buffer of 256 KiB.
+            error.__traceback__ = None
             connection.close()
 
 

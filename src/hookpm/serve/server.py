@@ -1,6 +1,7 @@
 """Listens on an address and serves the routes until the process gets a signal."""
 
 import asyncio
+import gc
 import ipaddress
 import socket
 import ssl
@@ -30,6 +31,7 @@ class Address:
 
 def run(service: Service, address: Address, ready: Callable[[str], None]) -> None:
     """`ready` gets the URL once requests can be answered."""
+    gc.set_threshold(2000)  # `main` has turned collection down, which suits only a short command.
     config = uvicorn.Config(
         service.app(),
         lifespan="off",

@@ -12,7 +12,7 @@ _CREDENTIALS = re.compile(
     # Before that slash may be nothing, or digits that look like a port. A name without a dot is
     # then taken for a user, if a server follows.
     r"|https?://[^/@:\[]+:/.*@"
-    rf"|://(?!localhost[:/])[\w%-]+(:\d*)?/.*{_AT_SERVER}",
+    rf"|(://(?!localhost:)[\w%-]+:\d*|https?://(?!localhost/)[\w%-]+)/.*{_AT_SERVER}",
     re.IGNORECASE,
 )
 _LOGIN_WITHOUT_SCHEME = re.compile(rf"[^/:\s]+:(?![\\/]).*{_AT_SERVER}", re.IGNORECASE)
