@@ -46,13 +46,12 @@ def wrapper(
         for key in events or [HOSTS[host].dialect.events["preToolUse"]]
     }
     parsed, _ = formats.parse(HookSource("", {"hooks": entries}, written_for=host), b"", name)
-    other = host if host in formats.OTHER_HOSTS else ""
     found = []
     for entry in parsed.entries:
         if entry.event not in TOOL_EVENTS:
             entry = entry._replace(group={})
         try:
-            item = assembly.convert(entry, ExactResolver({}), name, claude=True, host=other)
+            item = assembly.convert(entry, ExactResolver({}), name, claude=True, host=host)
         except Unsupported as reason:
             message = f"Cannot run '{command}' on {entry.key}: {reason}."
             raise HookpmError(message, "Check --event and --matcher.") from None

@@ -2,11 +2,12 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from hookpm.cli import output
+from hookpm.model import WrittenFor
 
 
 def new(
@@ -31,7 +32,7 @@ def new(
         str | None, typer.Option("--matcher", help="The tools for --command, such as 'Write|Edit'.")
     ] = None,
     written_for: Annotated[
-        Literal["claude", "codex", "gemini", "cursor"],
+        WrittenFor,
         typer.Option("--written-for", help="The host whose payload --command expects."),
     ] = "claude",
     dry_run: Annotated[

@@ -176,8 +176,7 @@ def _show_findings(result: "Report") -> None:
             if line:
                 output.say(f"    {line}")
     for problem in (*result.problems, *result.policy_gaps):
-        place = problem.file + (f":{problem.line}" if problem.line else "")
-        output.say(f"\n{place}: {problem.code}", "red", bold=True)
+        output.say(f"\n{problem.place}: {problem.code}", "red", bold=True)
         say_wrapped(f"{problem.message} {problem.remedy}", 2)
     notes = list(result.notes)
     if result.conflicts and not result.may_accept:
