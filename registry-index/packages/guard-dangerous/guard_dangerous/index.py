@@ -84,6 +84,8 @@ _WRITERS = (
     "move-item new-item expand-archive [io.file]::writealltext [io.file]::writealllines "
     f"[io.file]::writeallbytes {' '.join(WRITING_CMDLETS)} "
 )
+# With one of these short options, the subcommand of git overwrites a branch.
+_OVERWRITES_BRANCH = (("checkout", "B"), ("worktree", "B"), ("switch", "C"), ("branch", "MC"))
 _OUTPUT_OPTIONS = ("-o", "-O", "--output", "--output-document", "-outfile", "-OutFile")
 
 
@@ -114,6 +116,8 @@ def may_discard(command: Command) -> bool:
     args = command.args
     if command.name != "git" or not args or args[0] in _SAFE_SUBCOMMANDS["git"]:
         return False
+    if _may_move_branch(args):
+        return True
     is_forced = any(
         arg in ("--force", "--discard-changes")
         or (arg[:2] != "--" and arg[:1] == "-" and ("f" in arg or "D" in arg))
@@ -139,6 +143,16 @@ def may_wait_for_typing(command: Command) -> bool:
     if "-i" not in command.args and (command.code == UNKNOWN or command.args[-1:] == ["-m"]):
         return False  # It runs a script or a module.
     return f" {command.name.rstrip('0123456789.')} " in _INTERACTIVE
+
+
+def _may_move_branch(args: list[str]) -> bool:
+    """`branch --force` is left to the test of every forced command."""
+    for name, letters in _OVERWRITES_BRANCH:
+        for arg in args[args.index(name) + 1 :] if name in args else ():
+            is_short = arg[:1] == "-" and arg[:2] != "--"
+            if arg.startswith("--force-c") or (is_short and any(each in arg for each in letters)):
+                return True
+    return "update-ref" in args
 
 
 def _may_be_file(path: str) -> bool:

@@ -45,9 +45,9 @@ class Verdict:
             each for each in results.all() if self._is_enforced(each.rule, each.command)
         ]
         losses = [
-            (each.rule, each.command, review.listed(each.lost, self._event))
+            (each.rule, each.command, each.lost_ref or review.listed(each.lost, self._event))
             for each in self._findings
-            if each.lost
+            if each.lost or each.lost_ref
         ]
         self._objections = losses + [
             (rule, command, files)

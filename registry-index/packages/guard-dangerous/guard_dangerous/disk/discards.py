@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 
 from hookkit import effects, git, rebuildable, unsaved
-from hookkit.command import is_known
+from hookkit.command import is_known, readable
 from hookkit.git_command import Subcommand
 
 from guard_dangerous import git_commands
 from guard_dangerous.disk import refs
+from guard_dangerous.disk.branch_moves import BranchMoves
 from guard_dangerous.disk.files import MAX_FILES, FileJudge, is_by_product, is_expendable
+from guard_dangerous.disk.findings import MOVE_BRANCH
 from guard_dangerous.disk.layout import is_glob, is_within
 from guard_dangerous.disk.threats import has_same_content
 from guard_dangerous.groups.git import RULES
@@ -39,6 +41,7 @@ class GitJudge:
         self._set_aside: list[tuple[str, bool]] = []
         self._has_stashed = False  # The line has changed the list of stashes.
         self._deleted_branches: list[str] = []
+        self._moves = BranchMoves(files.session)
         self._diffed: list[str] = []  # The line has printed the unsaved changes to these paths.
 
     def follow(self, command: Subcommand) -> None:
@@ -53,7 +56,9 @@ class GitJudge:
         if not top or self._files.places.is_temporary(folder.replace(os.sep, "/")):
             return
         if all(map(is_known, command.command.args)):
-            self._judge(command, git.Repository(folder, self._deadline), top)
+            repository = git.Repository(folder, self._deadline)
+            self._judge(command, repository, top)
+            self._judge_move(command, repository, top)
         self._note_changes(command, folder, top)
 
     def _judge(self, command: Subcommand, repository: git.Repository, top: str) -> None:
@@ -80,6 +85,15 @@ class GitJudge:
                 self._discard(command, repository, top, "", self._diffed)
         elif target := _discarded(command, repository):
             self._discard(command, repository, top, *target)
+
+    def _judge_move(self, command: Subcommand, repository: git.Repository, top: str) -> None:
+        branch, note = self._moves.judge(command, repository, top, self._deleted_branches)
+        self._moves.follow(command)
+        if note is None:
+            finding = self._results.of(MOVE_BRANCH, command.command)
+            finding.lost_ref = f"those of the branch {readable(branch, 100)}"
+        elif note:
+            self._results.of(MOVE_BRANCH, command.command).note = note
 
     def _settle(self, rule: str, command: Subcommand, note: str | None) -> None:
         if note is not None:

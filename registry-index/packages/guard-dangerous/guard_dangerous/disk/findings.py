@@ -34,7 +34,12 @@ RENAME = Rule(
     "Use `mv -n`, which never replaces a file.",
     asks=True,
 )
-RULES = [UNSAVED, REPLACE, OUTSIDE, REPOSITORY, NO_COPY, RENAME]
+MOVE_BRANCH = Rule(
+    "git.move-branch",
+    "drops commits that exist nowhere else",
+    "Use a new branch name, or first keep the commits with `git branch BACKUP BRANCH`.",
+)
+RULES = [UNSAVED, REPLACE, OUTSIDE, REPOSITORY, NO_COPY, RENAME, MOVE_BRANCH]
 
 
 class Finding:
@@ -43,6 +48,7 @@ class Finding:
     def __init__(self, rule: Rule, command: Command) -> None:
         self.rule, self.command = rule, command
         self.lost: list[str] = []  # The rule objects to the loss of these paths.
+        self.lost_ref = ""  # Or it objects to the loss of this branch's commits.
         self.to_save: list[str] = []  # These may go once they have been saved.
         self.note = ""  # This tells the agent how to undo the command.
 

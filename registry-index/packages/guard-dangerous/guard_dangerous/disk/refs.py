@@ -10,7 +10,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from hookkit.git import Repository
 
@@ -28,14 +28,16 @@ def branch_deletion(
     repository: Repository,
     top: str,
     session: Callable[[], Session],
+    kept: Sequence[str] = (),
 ) -> str | None:
-    """`gone` names the branches that the same line deletes first."""
+    """The same line first deletes the branches in `gone`, and gives a ref to those in `kept`."""
     listing = repository.ask("for-each-ref", "--format=%(refname) %(objectname)") or ""
     tips = dict(line.split(" ") for line in listing.splitlines())
     doomed = [f"refs/heads/{name}" for name in names]
     if not doomed or not all(ref in tips for ref in doomed):
         return None
     others = [*(f"--exclude={name}" for name in names + gone), "--branches", "--remotes", "--tags"]
+    others += ["--ignore-missing", *kept]
     bases = [
         tip
         for ref, tip in tips.items()
@@ -44,6 +46,7 @@ def branch_deletion(
     head = (repository.ask("symbolic-ref", "-q", "HEAD") or "").strip()
     if head in tips and head not in doomed:
         bases.append(tips[head])
+    bases += kept
     notes = []
     for ref in doomed:
         tip = tips[ref]
