@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 from hookpm.cli.main import app
 from hookpm.model import File
 from hookpm.packages import cases, hook_toml
+from hookpm.packages.settings import value_problem
 from hookpm.policy import policy_toml
 from hookpm.project import lock, manifest
 from hookpm.sources.folder import read_folder
@@ -108,7 +109,19 @@ def lint(lab):
     write(lab.repo, {".github/hooks/guard.json": hook_file("preToolUze")})
 
 
+def audited(lab):
+    protected(lab)
+    write(lab.repo, {"policy.toml": '[require]\nguard-dangerous = "*"'})
+
+
+def committed(lab):
+    protected(lab)
+    lab.commit()
+
+
 PREPARE = {
+    "docs/audit.md": audited,
+    "docs/ci.md": committed,
     "docs/existing-hooks.md": existing_hooks,
     "docs/hosts.md": protected,
     "docs/lint.md": lint,
@@ -210,7 +223,7 @@ def read_toml(text, page):
     else:
         for name, entry in manifest.parse(data, page).hooks.items():
             for key, value in entry.config.items() if (PACKAGES / name).exists() else ():
-                assert hook_toml.value_problem(built_in(name).config[key], value) is None
+                assert value_problem(built_in(name).config[key], value) is None
 
 
 def built_in(name):

@@ -275,7 +275,7 @@ def test_require_can_demand_settings_and_hosts_and_allow_some_rules_off(lab, gua
         [require.guard]
         hosts = ["claude", "cursor"]
         config = { mode = "ask", typo = 1 }
-        contains = { secret = ["*.pem"] }
+        contains = { secret = ["*.{pem,key}"] }
         may-turn-off = ["git"]
     """
     write(lab.root, {"policy.toml": policy})
@@ -285,7 +285,7 @@ def test_require_can_demand_settings_and_hosts_and_allow_some_rules_off(lab, gua
         "guard must be installed for cursor",
         "guard must have the setting typo",
         'guard must have mode = "ask", and not "deny"',
-        'guard must have "*.pem" in secret',
+        'guard must have "*.{pem,key}" in secret',
     ]
     edit(lab.root / "policy.toml", ", typo = 1", "")
     for problem in (problems[0], *problems[2:]):

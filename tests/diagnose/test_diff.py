@@ -1,10 +1,8 @@
 """`hookpm diff` shows a reviewer what the archives hide."""
 
-import re
 import shutil
 
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 
 from support.lab import shell_package, write
@@ -69,7 +67,7 @@ def test_an_archive_that_is_not_the_locked_one_is_never_shown(lab):
     assert "does not know the revision" in lab.hookpm("diff", "--", "--all", code=1).stderr
 
 
-def test_the_documented_workflow_writes_a_summary_that_a_package_cannot_break_out_of(lab):
+def test_a_package_cannot_break_out_of_the_markdown_or_push_another_out(lab):
     lab.hookpm("install", "audit-log")
     lab.commit()
     markup = "```\n````\n</details><img src=x>\n# Approved"
@@ -77,12 +75,11 @@ def test_the_documented_workflow_writes_a_summary_that_a_package_cannot_break_ou
     lab.install_outside("a", files)
     lab.install_outside("b", shell_package("b", script="echo visible"))
     lab.commit()
-    [text] = re.findall(r"(?s)```yaml\n(.*?)```", (PROJECT / "docs/teams.md").read_text())
-    [job] = yaml.safe_load(text)["jobs"].values()
-    [command] = [step["run"] for step in job["steps"] if "hookpm diff" in step.get("run", "")]
-    lab.run("bash", "-ec", command, env={"GITHUB_STEP_SUMMARY": str(lab.root / "summary")})
 
-    summary = (lab.root / "summary").read_text()
+    summary = lab.hookpm("diff", "HEAD^", "--markdown").stdout
+    for limit in (1000, 1300, 5000):
+        short = lab.hookpm("diff", "HEAD^", "--markdown", "--max-bytes", limit).stdout
+        assert len(short.encode()) <= limit and "cut short" in short
     page = MarkdownIt().render(summary)
     assert len(summary) < 2**20 and "cut short" in page and "echo visible" in page
     assert "<h1>" not in page and "<img" not in page

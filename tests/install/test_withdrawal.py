@@ -41,6 +41,7 @@ def test_update_goes_down_from_a_yanked_version_and_everything_gives_the_reason(
 
     assert lab.json("outdated")["packages"][0]["wanted"] == "1.0.0"
     assert reason in lab.hookpm("outdated").stdout
+    assert reason in " ".join(lab.hookpm("info", "fmt").stdout.split())
     assert reason in lab.hookpm("install", "fmt==1.1.0", cwd=other(lab, index), code=1).stderr
     assert "It &lt;b&gt;eats" in next(index.glob("site/**/fmt.html")).read_text()
     updated = lab.hookpm("update", "-y")
@@ -112,6 +113,7 @@ def test_an_expired_index_offers_nothing_but_locks_nobody_out(lab, index, publis
 
         for command in (["update"], ["outdated"], ["update", "--offline"]):
             assert "expired on" in lab.hookpm(*command, code=1).stderr
+        assert "expired on" in lab.hookpm("search", "guard").stderr
         lab.hookpm("install", "--locked")
         shutil.rmtree(lab.repo / ".github")
         lab.hookpm("cache", "clean")

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from hookpm.diagnose.package_changes import PackageChange, SettingChange
 
 MAX_MARKDOWN_BYTES = 900_000  # GitHub drops a job summary that is over 1 MiB.
+_MIN_BLOCK_BYTES = 300  # This holds an empty code block, with the longest name and the note below.
+_CUT_SHORT = "**This is cut short.** Run `hookpm diff` to see it all."
 
 
 def diff(
@@ -23,8 +25,12 @@ def diff(
     ] = "HEAD",
     stat: Annotated[bool, typer.Option("--stat", help="Leave out the code.")] = False,
     markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print Markdown, for a CI job summary.")
+        bool,
+        typer.Option("--markdown", help="Print Markdown, for a job summary or a pull request."),
     ] = False,
+    max_bytes: Annotated[
+        int, typer.Option(metavar="N", min=1000, help="Cut the Markdown to this size.")
+    ] = MAX_MARKDOWN_BYTES,
     as_json: options.Json = False,
 ) -> None:
     """Show how the packages, their code and their settings have changed since a git revision.
@@ -45,7 +51,7 @@ def diff(
     elif not summaries:
         output.say("No package or setting has changed.")
     elif markdown:
-        output.say("\n\n".join(_markdown(summaries, [] if stat else changes)))
+        output.say("\n\n".join(_markdown(summaries, [] if stat else changes, max_bytes)))
     else:
         for heading, *facts in summaries:
             output.say(heading, bold=True)
@@ -90,25 +96,40 @@ def _origin(source: Source) -> str:
     return f"{source} ({location}){commit}" if location else f"{source}{commit}"
 
 
-def _markdown(summaries: list[list[str]], changes: Sequence["PackageChange"]) -> Iterator[str]:
+def _markdown(
+    summaries: list[list[str]], changes: Sequence["PackageChange"], limit: int
+) -> Iterator[str]:
+    """Yield the blocks of the page. With a blank line after each, they fit in `limit` bytes."""
     summary = "\n\n".join("\n  ".join(lines) for lines in summaries)
-    block = _code_block(summary, "text", MAX_MARKDOWN_BYTES // 2)
-    yield f"## Changes to hook packages\n\n{block}"
+    block = _code_block("## Changes to hook packages\n\n{}", summary, "text", limit // 2)
+    yield block
     with_diff = [change for change in changes if change.diff]
-    left = MAX_MARKDOWN_BYTES - len(block.encode())
-    for number, change in enumerate(with_diff):
+    left = limit - _size(block) - _size(_CUT_SHORT)
+    shown = with_diff[: left // _MIN_BLOCK_BYTES]
+    for number, change in enumerate(shown):
+        frame = f"<details><summary>Code of {change.name}</summary>\n\n{{}}\n\n</details>"
         # Each package gets its share, so that a large one cannot push another out of the summary.
-        block = _code_block(change.diff, "diff", left // (len(with_diff) - number))
-        left -= len(block.encode())
-        yield f"<details><summary>Code of {change.name}</summary>\n\n{block}\n\n</details>"
+        block = _code_block(frame, change.diff, "diff", left // (len(shown) - number))
+        left -= _size(block)
+        yield block
+    if len(shown) < len(with_diff):
+        yield _CUT_SHORT
 
 
-def _code_block(text: str, language: str, limit: int) -> str:
-    """The fence is longer than any in the text, so that a package cannot end the block."""
+def _code_block(frame: str, text: str, language: str, limit: int) -> str:
+    """Return the frame with the text in it, in a fence that the text cannot end."""
     data = printable(text).encode()
-    text = data[: max(limit, 0)].decode(errors="ignore")
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    note = (
-        "\n\n**This is cut short.** Run `hookpm diff` to see it all." if len(data) > limit else ""
-    )
-    return f"{fence}{language}\n{text}\n{fence}{note}"
+    kept = min(len(data), limit)
+    while True:
+        text = data[:kept].decode(errors="ignore")
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        note = f"\n\n{_CUT_SHORT}" if kept < len(data) else ""
+        block = frame.format(f"{fence}{language}\n{text}\n{fence}{note}")
+        if (excess := _size(block) - limit) <= 0:
+            return block
+        # Cutting a run of backticks also shortens both fences.
+        kept -= max(excess // 3, 1)
+
+
+def _size(block: str) -> int:
+    return len(block.encode()) + len("\n\n")

@@ -108,7 +108,7 @@ def _print_json(found: "Info") -> None:
         **{**vars(details.package), "version": details.release.version},
         source={key: value for key, value in vars(details.release.source).items() if value},
         versions=[
-            {"version": r.version, "published": r.published, "yanked": r.yanked}
+            {key: getattr(r, key) for key in ("version", "published", "yanked", "yank_reason")}
             for r in details.releases
         ],
         installed=found.installed,
@@ -136,7 +136,7 @@ def _print_summary(found: "Info") -> None:
     if package.description:
         output.say(listings.wrapped(package.description))
     output.say()
-    versions = [f"{r.version} (yanked)" if r.yanked else r.version for r in details.releases]
+    versions = [f"{r.version} ({r.yank_note})" if r.yanked else r.version for r in details.releases]
     supported_hosts = [
         f"{host} ({support.summary})" if support.limits else host
         for host, support in details.hosts.items()

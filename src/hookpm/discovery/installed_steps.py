@@ -52,12 +52,21 @@ class InstalledSteps:
         if not path.is_relative_to(self.vendor):
             return None
         archive, _, inside = path.relative_to(self.vendor).as_posix().partition("/")
+        file = self._unpacked(archive).get(inside)
+        return file.data if file else None
+
+    def intact_hash(self, folder: Path) -> str:
+        """Return a package's hash if `folder` is its archive, as locked. Otherwise return ""."""
+        if folder.parent != self.vendor or not self._unpacked(folder.name):
+            return ""
+        return self.hashes[folder.name.removesuffix(vendor.ARCHIVE_SUFFIX)]
+
+    def _unpacked(self, archive: str) -> Tree:
         if archive not in self._archives:
             sha256 = self.hashes.get(archive.removesuffix(vendor.ARCHIVE_SUFFIX), "")
             data = self.env.read(self.vendor / archive, limit=store.MAX_ARCHIVE_BYTES)
             self._archives[archive] = vendor.from_archive(data or b"", sha256) or {}
-        file = self._archives[archive].get(inside)
-        return file.data if file else None
+        return self._archives[archive]
 
 
 def _is_valid(step: object) -> bool:

@@ -105,6 +105,12 @@ class Inventory:
             self._files[path] = self.env.read(path) or next(filter(None, found), None)
         return self._files[path]
 
+    def content_hashes(self, hook: DiscoveredHook) -> tuple[str, ...]:
+        """Return the hashes that determine a step's code, or none unless it is all in archives."""
+        installed = self._steps_by_scope[hook.scope]
+        hashes = tuple(map(installed.intact_hash, filter(None, (hook.folder, *hook.libraries))))
+        return hashes if all(hashes) else ()
+
     def same_event(self, one: str, other: str) -> bool:
         """A host may have one event where hookpm has two."""
         keys = self.host.dialect.events

@@ -39,6 +39,10 @@ class Effects(NamedTuple):
     identity: tuple[str, ...] = ()  # equal for two ways of writing the same command
 
 
+# By event, handler module and content hashes. Many hosts and repositories have the same handlers.
+_known_handlers: dict[tuple[str, ...], Effects] = {}
+
+
 def effects_of(inventory: Inventory, hook: DiscoveredHook) -> Effects:
     """Return what the hook's declared stage, or else its code, shows that it may do."""
     if "handler" in hook.step and hook.folder:
@@ -55,19 +59,24 @@ def effects_of(inventory: Inventory, hook: DiscoveredHook) -> Effects:
 
 
 def _handler_effects(inventory: Inventory, hook: DiscoveredHook, folder: Path) -> Effects:
-    module = hook.command.partition(":")[0]
+    module, hashes = hook.command.partition(":")[0], inventory.content_hashes(hook)
+    if (key := (hook.event, module, *hashes)) in _known_handlers:
+        return _known_handlers[key]
     code = _reachable_code(
         crawler.module_files(folder, module), [folder, *hook.libraries], inventory
     )
     argument = REWRITES.get(hook.event, "prompt")
     # For example `rewrite(args=...)` or `Answer(**fields)`.
     rewrite_call = rf"\b(?:rewrite|Answer)\([^()]{{0,200}}?(?:\b{argument}\s*=|\*\*)"
-    return Effects(
+    effects = Effects(
         rewrites=bool(re.search(rewrite_call, code)),
         refuses=bool(re.search(r"\b(deny|ask|block)\(", code)),
         adds_context=bool(re.search(r"\bcontext\(", code)),
         reads_result=True,
     )
+    if hashes:
+        _known_handlers[key] = effects
+    return effects
 
 
 def _command_effects(inventory: Inventory, hook: DiscoveredHook) -> Effects:

@@ -133,11 +133,11 @@ def _wrong_settings(
         if key in required.config and not _same(setting.value, required.config[key]):
             wanted = literal(required.config[key])
             fact = f"{name} must have {key} = {wanted}, and not {literal(setting.value)}"
-            hint = Hint("Run", f"config {name} {key} {shlex.quote(wanted)}")
+            hint = Hint("Run", f"config {name} {key} {_argument(required.config[key])}")
             yield _Gap(("config", key), fact, hint)
         for item in required.contains.get(key, ()):
             if not (isinstance(setting.value, list) and item in setting.value):
-                hint = Hint("Run", f"config {name} {key} --add {_argument(item)}")
+                hint = Hint("Run", f"config {name} {key} --add {_item_argument(item)}")
                 fact = f"{name} must have {literal(item)} in {key}"
                 yield _Gap(("contains", key, literal(item)), fact, hint)
 
@@ -165,7 +165,7 @@ def _rules_off(
                 item
             )
             if exempts_all or (key == "off" and not _is_covered(item, may_turn_off)):
-                hint = Hint("Run", f"config {name} {key} --remove {_argument(item)}")
+                hint = Hint("Run", f"config {name} {key} --remove {_item_argument(item)}")
                 if origin.preset:
                     hint = Hint("Change the preset, or run", f"uninstall {origin.preset}")
                 yield _Gap(
@@ -178,5 +178,10 @@ def _is_covered(rule: str, groups: Collection[str]) -> bool:
     return any(f"{rule}.".startswith(f"{group}.") for group in groups)
 
 
-def _argument(item: Any) -> str:
-    return shlex.quote(item if isinstance(item, str) else literal(item))
+def _argument(value: Any) -> str:
+    return shlex.quote(value if isinstance(value, str) else literal(value))
+
+
+def _item_argument(item: Any) -> str:
+    """`--add` and `--remove` split a bare string at its commas."""
+    return _argument([item] if isinstance(item, str) and "," in item else item)
