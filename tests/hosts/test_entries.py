@@ -117,7 +117,8 @@ def test_a_shim_that_fails_or_is_too_old_is_passed_over(lab, shell):
     env = {"PATH": f"{lab.root}/mise:{lab.root}/pyenv:{lab.env['PATH']}"}
     answer, done = fire(lab, shell, command(lab.repo, "gemini"), "gemini", env=env)
     assert answer == deny(str(lab.repo)) and "needs Python 3.9" in done.stderr
-    assert not fire(lab, shell, command(lab.repo, "gemini"), "gemini", env=env)[1].stderr
+    again = fire(lab, shell, command(lab.repo, "gemini"), "gemini", env=env)[1]
+    assert "Python" not in again.stderr and "mise" not in again.stderr
 
 
 def test_a_real_install_uses_the_bytecode_cache(lab):

@@ -3,7 +3,6 @@
 import functools
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -122,14 +121,14 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
     write(lab.home, {".config/hookpm/hookpm.toml": guard + rules + different})
     write(lab.repo, {"hookpm.toml": guard + rules})
     lab.hookpm("install", "--user")
-    never = shell_package("never", script="echo Never >&2; exit 2", hook='stage = "guard"')
+    never = shell_package("never", script="echo Objection7 >&2; exit 2", hook='stage = "guard"')
     lab.install_local("never", never, "--report-only")
 
     check = "from hookpm.cli import terminal; terminal.refuse_agent('It')"
     make = agent.shell("mkdir -p made && echo ran >> made/count")
     transcript = agent.drive(
         lab,
-        agent.shell(f'{sys.executable} -c "{check}" 2> refusal'),
+        agent.shell(f'python -c "{check}" 2> refusal'),
         make,
         After(lambda: allow(lab), make),
         make,
@@ -138,7 +137,7 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
 
     assert "cannot be used from an agent's shell" in (lab.repo / "refusal").read_text()
     assert (lab.repo / "made/count").read_text() == "ran\n"
-    assert "Never" not in transcript.everything
+    assert transcript.everything.count("Objection7") == 0
     logged = [(d["package"], d["decision"], d["enforced"]) for d in lab.json("log")["decisions"]]
     assert ("never", "deny", False) in logged
     assert logged.count(("guard-dangerous", "allowed", False)) == (1 if host == "claude" else 2)

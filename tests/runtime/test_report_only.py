@@ -83,7 +83,9 @@ def test_install_enable_and_the_commands_that_show_it(lab):
     lab.hookpm("install", "./tools/never")
     assert "report-only = true" in (lab.repo / "hookpm.toml").read_text()
     lab.hookpm("verify")
-    [entry] = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"]["preToolUse"]
+    [entry] = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"][
+        "preToolUse"
+    ]
     assert "--command" not in entry["bash"] and " warn " in entry["bash"]
     for command in ("list", "order", "diff"):
         assert "report-only" in lab.hookpm(command).stdout, command

@@ -13,6 +13,7 @@ from hookpm.hosts.table import find_host
 
 if TYPE_CHECKING:
     from hookpm.diagnose.simulate import Invocation, InvocationResult, Simulation
+    from hookpm_runtime import Answer
     from hookpm_runtime.dialects.base import Verdict
 
 SHOWN_LINES = 10  # The most lines to show of one answer or stderr.
@@ -154,12 +155,22 @@ def _show_result(
     output.say(f"{n:>3}. {shorten(title, 5 + len(facts))}{facts}", bold=True)
     for step in result.steps:
         output.say(f"     {step.id}  [{step.seconds * 1e3:.0f} ms]")
-        _show_verdict(step.verdict, 7)
+        if step.unenforced:
+            _show_text("report-only", _would(step.unenforced), 7, "yellow")
+        else:
+            _show_verdict(step.verdict, 7)
     if not result.steps:
         for message in simulation.inventory.host.dialect.user_messages(reply.stdout):
             _show_text("message", message, 5)
         _show_verdict(result.verdict, 5)
     _show_text("stderr", reply.stderr.strip(), 5)
+
+
+def _would(answer: "Answer") -> str:
+    from hookpm_runtime.decisions import effect
+
+    reason = answer.reason or answer.halt
+    return f"would {effect(answer)}: {reason}" if reason else f"would {effect(answer)}"
 
 
 def _show_verdict(verdict: "Verdict", indent: int) -> None:
@@ -216,6 +227,8 @@ def _verdict_fields(verdict: "Verdict") -> dict[str, Any]:
 
 
 def _emit_json(simulation: "Simulation", results: list["InvocationResult"], dry_run: bool) -> None:
+    from hookpm_runtime.dialects.base import Verdict
+
     reports: list[dict[str, Any]] = [
         {
             "ran": True,
@@ -229,6 +242,9 @@ def _emit_json(simulation: "Simulation", results: list["InvocationResult"], dry_
                     "id": step.id,
                     "seconds": round(step.seconds, 4),
                     "answer": _verdict_fields(step.verdict),
+                    "unenforced": _verdict_fields(Verdict(step.unenforced))
+                    if step.unenforced
+                    else None,
                 }
                 for step in result.steps
             ],

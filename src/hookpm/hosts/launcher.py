@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from hookpm.model import Scope, Step, Tree
+from hookpm.model import Hook, Scope, Step, Tree
 from hookpm_runtime import Answer, checksums
 from hookpm_runtime.dialects import get
 from hookpm_runtime.dialects.base import Dialect
@@ -70,12 +70,16 @@ class Call(NamedTuple):
 
 def has_guard(steps: Sequence[Step]) -> bool:
     """Return whether a call must not pass unchecked when these steps cannot run."""
-    return any(step.hook.stage == "guard" and step.hook.event in DENYING_EVENTS for step in steps)
+    return any(hook.stage == "guard" and hook.event in DENYING_EVENTS for hook in _enforced(steps))
 
 
 def has_masker(steps: Sequence[Step]) -> bool:
     """Return whether a tool's result must not pass unmasked when these steps cannot run."""
-    return any(step.hook.masker and step.hook.event == "postToolUse" for step in steps)
+    return any(hook.masker and hook.event == "postToolUse" for hook in _enforced(steps))
+
+
+def _enforced(steps: Sequence[Step]) -> list[Hook]:
+    return [step.hook for step in steps if not step.report_only]
 
 
 def guard_options(steps: Sequence[Step]) -> list[str]:

@@ -34,6 +34,11 @@ def is_on(hook: Hook, entry: Requirement, values: Mapping[str, Any]) -> bool:
     return hook.id not in entry.disable
 
 
+def can_be_report_only(hook: Hook) -> bool:
+    """Nothing can hold back a hook that Claude Code itself evaluates, so it is left out."""
+    return not hook.claude_entry
+
+
 def unknown_package_warnings(manifest: Manifest, packages: Collection[str]) -> list[str]:
     """Return a warning for each `before` or `after` that names a package that is not installed."""
     return [
@@ -65,6 +70,7 @@ def _package_steps(configuration: Configuration, name: str) -> list[Step]:
             )
             for hook in package.hooks
             if name in configuration.enabled and is_on(hook, entry, values)
+            if name not in configuration.report_only or can_be_report_only(hook)
         ]
 
     settings = configuration.settings(name)
@@ -73,7 +79,8 @@ def _package_steps(configuration: Configuration, name: str) -> list[Step]:
         # The guards stay enforced as they are, and run again to report what the preset would add.
         tried = configuration.settings(name, with_trials=True)
         if values_of(tried) != values_of(settings):
-            found += [_as_trial(step) for step in steps_with(tried) if step.hook.stage == "guard"]
+            guards = (step for step in steps_with(tried) if step.hook.stage == "guard")
+            found += [_as_trial(step) for step in guards if can_be_report_only(step.hook)]
     return found
 
 
