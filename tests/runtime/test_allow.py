@@ -141,4 +141,3 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
     logged = [(d["package"], d["decision"], d["enforced"]) for d in lab.json("log")["decisions"]]
     assert ("never", "deny", False) in logged
     assert logged.count(("guard-dangerous", "allowed", False)) == (1 if host == "claude" else 2)
-    print(transcript.output)

@@ -99,6 +99,7 @@ def packages(project: Project, local: Local | None = None) -> list[PackageState]
                 command=hook.action,
                 enabled=is_enabled
                 and order.is_on(hook, entry, values)
+                and (name not in configuration.report_only or order.can_be_report_only(hook))
                 and "off" not in changed.get(f"{name}:{hook.id}", ()),
                 limits=table.limits(manifest.hosts, hook),
             )
