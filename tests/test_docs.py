@@ -105,6 +105,13 @@ def order(lab):
     write(lab.repo, {"payload.json": '{"toolName": "bash", "toolArgs": {"command": "ls"}}'})
 
 
+def denied_call(lab):
+    protected(lab)
+    hooks = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"]
+    call = {"toolName": "bash", "toolArgs": {"command": "git push --force"}}
+    lab.run("bash", "-c", hooks["preToolUse"][0]["bash"], stdin=json.dumps(call))
+
+
 def lint(lab):
     write(lab.repo, {".github/hooks/guard.json": hook_file("preToolUze")})
 
@@ -120,6 +127,7 @@ def committed(lab):
 
 
 PREPARE = {
+    "docs/trials.md": denied_call,
     "docs/audit.md": audited,
     "docs/ci.md": committed,
     "docs/existing-hooks.md": existing_hooks,

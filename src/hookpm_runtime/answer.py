@@ -31,8 +31,9 @@ class Answer:
     ) -> None:
         if decision not in DECISIONS:
             raise ValueError(f"{decision!r} is not a valid decision")
-        if not all(isinstance(text, str) for text in (reason, context, prompt or "", result or "")):
-            raise TypeError("a reason, context, prompt or result must be a str")
+        texts = (reason, rule, context, prompt or "", result or "")
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a reason, rule, context, prompt or result must be a str")
         if not isinstance(args, (dict, type(None))):
             raise TypeError("args must be a dict")
         self.decision = decision

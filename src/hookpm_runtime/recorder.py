@@ -164,4 +164,4 @@ class _Recorder:
 def _rule(result: StepResult) -> str:
     if result.failure:
         return decisions.FAILURE_RULE
-    return credentials.mask(str((result.unenforced or result.answer).rule), limit=MAX_RULE_LENGTH)
+    return credentials.mask((result.unenforced or result.answer).rule, limit=MAX_RULE_LENGTH)

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,6 +26,11 @@ Since = Annotated[
 
 _BATCH = 1000
 _MAX_CALL_WIDTH = 200
+_ENCODERS: dict[type, Callable[[Any], str]] = {
+    str: json.encoder.encode_basestring_ascii,
+    bool: {True: "true", False: "false"}.__getitem__,
+    float: repr,
+}
 
 
 def start_time(since: str | None) -> float:
@@ -59,13 +64,18 @@ def table(decisions: Sequence["Decision"]) -> None:
 
 def emit_json(decisions: Iterable[dict[str, Any]], **fields: Any) -> None:
     """Print a `--json` result that ends with `decisions`, without holding them all in memory."""
+    from hookpm.diagnose.decisions import Decision
+
     head = json.dumps({"schema": 1, **fields}, indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "decisions": [')
     remaining, separator = iter(decisions), "\n    "
+    line = "{" + ", ".join(f'"{name}": %s' for name in Decision._fields) + "}"
+    encoders = [_ENCODERS[kind] for kind in Decision.__annotations__.values()]
     while batch := list(islice(remaining, _BATCH)):
-        # One call for many is much faster. Inside a string, these quotes would be escaped.
-        text = json.dumps(batch, check_circular=False)[1:-1]
-        sys.stdout.write(separator + text.replace('}, {"time"', '},\n    {"time"'))
+        # Encoding a column at a time takes a third as long as json.dumps of each decision.
+        columns = map(map, encoders, zip(*batch, strict=True))
+        lines = (line % values for values in zip(*columns, strict=True))
+        sys.stdout.write(separator + ",\n    ".join(lines))
         separator = ",\n    "
     sys.stdout.write("\n  ]\n}\n")
 
