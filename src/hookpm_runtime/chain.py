@@ -150,6 +150,12 @@ class Runner:
                 outcome.answer |= result.answer
                 outcome.results.append(result)
         else:
+            if event.cwd != event.root and event.root and not event.remote:
+                from . import worktrees
+
+                # After Claude Code's EnterWorktree, the agent's project is another work tree.
+                if worktree := worktrees.holding(event.cwd, event.root):
+                    event.root, event.other_roots = worktree, [event.root]
             outcome, original = Outcome(event), event.replace()
             event.find_masked = lambda text, key: self._find_masked(
                 self.maskers, original, text, key

@@ -105,10 +105,12 @@ def test_order_and_doctor_show_where_a_policy_does_not_reach(lab, etc):
     assert "Claude Code, Codex, Gemini CLI, Cursor" in message
     assert "hookpm host add --policy claude codex gemini cursor" in remedy
 
-    etc.hookpm("host", "add", "claude", "codex", "gemini", "cursor", "--policy")
+    (etc.folder / "claude-code/managed-settings.d").mkdir(parents=True)
+    (etc.folder / "claude-code/managed-settings.d").chmod(0o777)
+    added = etc.hookpm("host", "add", "claude", "codex", "gemini", "cursor", "--policy")
+    assert "managed-settings.d: It is writable by other users" in added.stderr
     write(lab.repo, {".gemini/settings.json": '{"hooksConfig": {"disabled": ["hookpm-policy"]}}'})
     (etc.folder / "codex/requirements.toml").write_text("[features]\nhooks = false\n")
-    (etc.folder / "claude-code/managed-settings.d").chmod(0o777)
 
     claude, codex, gemini = (message for _, message, _ in gaps(etc))
     assert "writable by other users" in claude

@@ -8,6 +8,8 @@ import typer
 
 from hookpm.cli import output, summary
 from hookpm.errors import Hint, HookpmError
+from hookpm.hosts.environment import Environment
+from hookpm.hosts.table import HOSTS
 from hookpm.install import apply, host_changes, other_scope
 from hookpm.install import request as installer
 from hookpm.install.request import Proposal, Request
@@ -67,6 +69,8 @@ def change(
         if not dry_run:
             with output.progress("Writing"):
                 installer.commit(proposal)
+            if scope.kind == "policy" and proposal.steps:
+                _warn_of_permissions(proposal)
     if as_json:
         summary.print_json(proposal, dry_run)
     elif dry_run:
@@ -96,6 +100,16 @@ def _warn_of_leftovers(proposal: Proposal) -> None:
     hint = Hint("To remove it, run", "uninstall --all --force").render(project.scope.kind)
     for path in difference.extra:
         output.warn(f"Kept {project.label(path)}, which was written or edited by hand. {hint}")
+
+
+def _warn_of_permissions(proposal: Proposal) -> None:
+    """hookpm keeps the permissions of the system files and folders that were already there."""
+    from hookpm.diagnose.policy_reach import permission_problems
+
+    scope = proposal.project.scope
+    for name in proposal.manifest.hosts:
+        for problem in permission_problems(Environment(scope.base), scope, HOSTS[name]):
+            output.warn(f"{problem.file}: {problem.message} {problem.remedy}")
 
 
 def _say_waiting(text: str) -> None:

@@ -190,11 +190,18 @@ def _print_next_steps(proposal: Proposal) -> None:
             if ignored := uncommitted.ignored(scope.base, _locked_files(proposal, paths)):
                 output.warn(f"git ignores {ignored[0]}, so clones will not have these hooks.")
     changed = {change.path for change in difference.host_files}
-    for host in (HOSTS[name] for name in proposal.manifest.hosts):
-        if host.hook_file(scope) in changed and proposal.steps:
-            steps.append(host.activation_hint(scope))
+    entries = {h: proposal.plan.entries_for(h) for h in HOSTS.values()}
+    hosts = [h for h, e in entries.items() if e.steps or e.forwarding_calls]
+    hosts = [host for host in hosts if host.hook_file(scope) in changed]
+    steps += [host.activation_hint(scope) for host in hosts]
+    if scope.kind == "repository" and hosts:
+        from hookpm.diagnose import start_folders
+
+        steps += start_folders.install_hints(scope.base, hosts)
     if proposal.installing and (others := host_changes.detected_but_not_enabled(proposal)):
         text = "To install the hooks for the other hosts that this repository uses, run"
+        if scope.kind == "policy":
+            text = "To enforce the policy on the other hosts too, run"
         steps.append(Hint(text, f"host add {' '.join(others)}").render(scope.kind))
     if steps:
         output.say("\nNext:", bold=True)

@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterator
-from pathlib import Path
 
 from hookpm.discovery.installed_steps import InstalledSteps
 from hookpm.discovery.inventory import Inventory
@@ -56,13 +55,14 @@ def _host_gaps(
     for (reason, remedy), ids in by_cause.items():
         message = f"On {host.title}, the policy hook {', '.join(ids)} does not run. {reason}"
         yield Problem("warning", "policy-gap", str(file), message, remedy)
-    for path in filter(None, (file, host.switch_file(scope))):
-        yield from permission_problems(env, host, path)
+    yield from permission_problems(env, scope, host)
 
 
-def permission_problems(env: Environment, host: Host, file: Path) -> Iterator[Problem]:
-    """Yield each place at or above a policy file that users can change, or cannot read."""
-    for path in filter(os.path.exists, (file, *file.parents)):
+def permission_problems(env: Environment, scope: Scope, host: Host) -> Iterator[Problem]:
+    """Yield each place at or above a host's policy files that users can change, or cannot read."""
+    files = filter(None, (host.hook_file(scope), host.switch_file(scope)))
+    places = dict.fromkeys(path for file in files for path in (file, *file.parents))
+    for path in filter(os.path.exists, places):
         if cause := env.why_not_root_only(path):
             message = f"It {cause}, so a user can remove the policy hooks of {host.title}."
             remedy = "Make it writable only by root."

@@ -38,8 +38,9 @@ def uninstall(project: Project, typed: Sequence[str]) -> Edits:
 
 
 def uninstall_all(project: Project) -> Edits:
-    """Return the edits that remove every package."""
-    return {("hooks", name): None for name in project.manifest.hooks}
+    """Return the edits that remove every package, and the trust in every checkout."""
+    edits: Edits = {("hooks", name): None for name in project.manifest.hooks}
+    return {**edits, ("trusted",): None} if project.manifest.trusted else edits
 
 
 def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:

@@ -34,6 +34,7 @@ def declaration() -> bytes:
         "plugin-data": True,  # The launcher gives a native entry a data folder.
         "policy-entries": True,  # It has the text of policy entries for every host.
         "local-settings": True,
+        "trusted-entries": True,  # And that of a user's entries for trusted checkouts.
         "hosts": {name: list(host.dialect.events) for name, host in HOSTS.items()},
     }
     return (json.dumps(values, indent=2) + "\n").encode()
@@ -62,6 +63,8 @@ def unsupported(
     is_beyond_copilot = is_policy and manifest.hosts != ("copilot",)
     if is_beyond_copilot and "policy-entries" not in declared.values:
         lacking.append("policy hooks on hosts other than Copilot")
+    if manifest.trusted and "trusted-entries" not in declared.values:
+        lacking.append("trusted checkouts")
     for name in manifest.hosts:
         host = HOSTS[name]
         events = host.runtime_events(steps)

@@ -1,7 +1,7 @@
 """Read the installed state of a scope: its manifest, its lock and its packages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -127,14 +127,7 @@ def installed(scope: Scope, *, merge_lock_conflicts: bool = False) -> Project:
     With `merge_lock_conflicts`, a lock with git conflict markers is merged instead of refused.
     """
     files = {path: _read(path) for path in (scope.manifest, scope.lock, scope.attributes)}
-    manifest = manifest_file.parse(files[scope.manifest] or b"", label(scope, scope.manifest))
-    if manifest.trusted and scope.kind != "user":
-        raise HookpmError(
-            f"{label(scope, scope.manifest)} has [trusted], which only a user's manifest may have.",
-            "Remove that table. Each user runs `hookpm trust` instead.",
-        )
-    if files[scope.manifest] is None:
-        manifest = replace(manifest, hosts=manifest_file.first_hosts(scope))
+    manifest = _parse_manifest(scope, files[scope.manifest])
     for name, host in HOSTS.items():
         for path in filter(None, (host.hook_file(scope), host.switch_file(scope))):
             try:
@@ -154,12 +147,25 @@ def installed(scope: Scope, *, merge_lock_conflicts: bool = False) -> Project:
 
 
 def read_manifest(scope: Scope) -> Manifest:
-    return manifest_file.parse(_read(scope.manifest) or b"", label(scope, scope.manifest))
+    return _parse_manifest(scope, _read(scope.manifest))
 
 
 def read_lock(scope: Scope) -> Lock:
     data = _read(scope.lock)
     return {} if data is None else lock_file.parse(data, label(scope, scope.lock))
+
+
+def _parse_manifest(scope: Scope, data: bytes | None) -> Manifest:
+    if data is None:
+        return Manifest(hosts=manifest_file.first_hosts(scope))
+    file = label(scope, scope.manifest)
+    manifest = manifest_file.parse(data, file)
+    if manifest.trusted and scope.kind != "user":
+        raise HookpmError(
+            f"{file} has [trusted], which only a user's manifest may have.",
+            "Remove that table. Each user runs `hookpm trust` instead.",
+        )
+    return manifest
 
 
 def _read(path: Path) -> bytes | None:
