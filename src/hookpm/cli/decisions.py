@@ -62,15 +62,19 @@ def table(decisions: Sequence["Decision"]) -> None:
     output.table(("Time", "Host", "Decision", "Rule", "Took", "Call"), list(map(_row, decisions)))
 
 
-def emit_json(decisions: Iterable[dict[str, Any]], **fields: Any) -> None:
-    """Print a `--json` result that ends with `decisions`, without holding them all in memory."""
+def emit_json(decisions: Iterable[tuple[Any, ...]], *more_keys: str, **fields: Any) -> None:
+    """Print a `--json` result that ends with `decisions`, without holding them all in memory.
+
+    Each has the values of a Decision, and then one for each of `more_keys`.
+    """
     from hookpm.diagnose.decisions import Decision
 
     head = json.dumps({"schema": 1, **fields}, indent=2).removesuffix("\n}")
     sys.stdout.write(f'{head},\n  "decisions": [')
     remaining, separator = iter(decisions), "\n    "
-    line = "{" + ", ".join(f'"{name}": %s' for name in Decision._fields) + "}"
+    line = "{" + ", ".join(f'"{name}": %s' for name in (*Decision._fields, *more_keys)) + "}"
     encoders = [_ENCODERS[kind] for kind in Decision.__annotations__.values()]
+    encoders += [json.dumps] * len(more_keys)
     while batch := list(islice(remaining, _BATCH)):
         # Encoding a column at a time takes a third as long as json.dumps of each decision.
         columns = map(map, encoders, zip(*batch, strict=True))

@@ -63,7 +63,7 @@ def log(
     if by and as_json:
         output.emit_json(by=by, totals=totals(found, by_rule=by is Grouping.RULE))
     elif as_json:
-        decisions.emit_json(each._asdict() for each in (deque(found, limit) if limit else found))
+        decisions.emit_json(deque(found, limit) if limit else found)
     else:
         if by:
             has_any = _show_totals(totals(found, by_rule=by is Grouping.RULE), by)

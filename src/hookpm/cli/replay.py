@@ -144,9 +144,10 @@ def _emit_json(
     compares: bool,
     limit: int | None,
 ) -> None:
-    rows = ({**each.decision._asdict(), "previous": each.previous} for each in results)
+    rows = ((*each.decision, each.previous) for each in results)
     decisions.emit_json(
         deque(rows, limit) if limit else rows,
+        "previous",
         changes_only=compares,
         calls=results.calls().total(),
         hosts=results.calls(),
