@@ -49,7 +49,7 @@ def index(tmp_path_factory):
     built_in = (path.parent for path in PROJECT.glob("registry-index/packages/*/hook.toml"))
     others = {"noisy": NOISY, "on-error": shell_package("on-error", event="errorOccurred")}
     others = [write(lab.root / name, files) for name, files in others.items()]
-    lab.hookpm("publish", *built_in, *others, "--index", folder)
+    lab.hookpm("publish", *built_in, *others, "--index", folder, "--no-check")
     return folder
 
 
@@ -189,7 +189,7 @@ def test_links_reach_dependencies_and_other_readmes(page, lab, made_by):
     first = write(lab.root / "a", {**first, "README.md": links})
     second = write(lab.root / "b", {**shell_package("b"), "README.md": "Intro\n## Use"})
     for folder in (first, second):
-        lab.hookpm("publish", folder, "--index", lab.root / "index")
+        lab.hookpm("publish", folder, "--index", lab.root / "index", "--no-check")
     front = (lab.root / "index/index.html").as_uri()
     if made_by == "browse":
         write(lab.repo, {"hookpm.toml": 'registries.team.index = "../index"'})

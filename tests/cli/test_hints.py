@@ -279,6 +279,9 @@ ALLOWED = {
     ("hookpm_runtime/checkout.py", "hookpm install"),
     ("hookpm_runtime/errors.py", "hookpm install"),
     ("hookpm_runtime/launcher/bootstrap.py", "hookpm install"),
+    # Only a repository's hooks have local settings.
+    ("hookpm_runtime/local.py", "hookpm config"),
+    ("hookpm_runtime/local.py", "hookpm enable"),
     # These two are written into users' files.
     ("hookpm/install/git_files.py", "hookpm install"),
     ("hookpm/project/manifest_edit.py", "hookpm install"),
