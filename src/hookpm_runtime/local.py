@@ -6,7 +6,8 @@ Their file holds:
     modes:  for a package or a step's id, OFF, REPORT_ONLY or ENFORCED
     config: for each package and key, the "value", the "variables" in which commands get it and, for
             a list, the default that it "replaces"
-    policy: the "file" and the "text" of the policy.toml that allowed them
+    policy: the "file" and the "text" of the policy.toml that allowed them, the packages that it
+            "requires", and the "lock" that says what those depend on
 """
 
 from __future__ import annotations
@@ -34,26 +35,39 @@ def read(root: str) -> Json:
     return read_json(local_settings_file(root))
 
 
-def policy_text(file: str) -> str:
+def read_text(file: str) -> str:
     try:
         return store.read(file).decode(errors="replace")
     except OSError:
         return ""
 
 
-def is_suspended(local: Json) -> bool:
-    """Only hookpm can tell what a policy requires, so any new policy is taken to forbid them."""
-    return policy_text(local["policy"]["file"]) not in ("", local["policy"]["text"])
+def in_force(local: Json, notices: list[str]) -> Json:
+    """Return the modes and the config that the machine's policy still allows."""
+    policy = local["policy"]
+    text = read_text(policy["file"])
+    # Only hookpm can tell what a policy requires, so a new one is taken to forbid everything.
+    if text not in ("", policy["text"]):
+        notices.append(POLICY_CHANGED)
+        return {"modes": {}, "config": {}}
+    required = _with_dependencies(policy["requires"], policy["lock"]) if text else set()
+    named = {target.partition(":")[0] for target in (*local["modes"], *local["config"])}
+    notices += [
+        f"your --local settings for {name} are ignored, because policy.toml now requires it."
+        for name in sorted(named & required)
+    ]
+    return {
+        part: {key: item for key, item in local[part].items() if key.split(":")[0] not in required}
+        for part in ("modes", "config")
+    }
 
 
 def apply(steps: list[Json], local: Json, notices: list[str]) -> list[Json]:
     """Return the steps as this user has them. A disabled one stays, marked as "off"."""
     if not local:
         return steps
-    if is_suspended(local):
-        notices.append(POLICY_CHANGED)
-        return steps
     found: list[str] = []
+    local = in_force(local, found)
     steps = [_with_config(_with_mode(step, local, found), local, found) for step in steps]
     notices += dict.fromkeys(found)
     return steps
@@ -84,6 +98,25 @@ def variable_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def _with_dependencies(names: list[str], lock_file: str) -> set[str]:
+    """An update can give a required preset a new dependency, which is then required too."""
+    if not names:
+        return set()
+    import re
+
+    needs = {}
+    for block in read_text(lock_file).split("[[package]]"):
+        if name := re.search(r"^\s*name\s*=\s*.([\w-]+)", block, re.MULTILINE):
+            table = re.search(r"^\s*dependencies\s*=\s*{([^}]*)", block, re.MULTILINE)
+            needs[name[1]] = re.findall(r"([\w-]+)\s*=\s*[\"']", table[1] if table else "")
+    found, pending = set(), list(names)
+    while pending:
+        if (each := pending.pop()) not in found:
+            found.add(each)
+            pending += needs.get(each, ())
+    return found
+
+
 def _with_mode(step: Json, local: Json, notices: list[str]) -> Json:
     step_id = step["id"].removesuffix(TRIAL_SUFFIX)
     target = step_id if step_id in local["modes"] else step_id.partition(":")[0]
@@ -95,7 +128,7 @@ def _with_mode(step: Json, local: Json, notices: list[str]) -> Json:
     if not mode:
         return step
     undo = f"To undo that, run `hookpm enable {target} --local`."
-    if step.get("fixed"):
+    if step.get("fixed") and step_id == step["id"]:  # A preset on trial binds nobody yet.
         notices.append(
             f"{target} stays on, because a preset fixes its settings. You had made it {mode} with "
             f"--local. {undo}"

@@ -72,7 +72,9 @@ def test_a_preset_that_fixes_a_key_later_wins(lab):
 def test_a_bundle_is_disabled_with_what_it_brings(lab):
     install(lab, both=preset("both", '[dependencies]\nguard-git = "*"\nguard-secrets = "*"'))
     lab.hookpm("install", "guard-secrets")
-    assert lab.json("disable", "both", "--local", "--dry-run")["modes"] == {"guard-git": "disabled"}
+    done = lab.hookpm("disable", "both", "--local", "--dry-run")
+    assert "guard-git would be disabled" in done.stdout and "guard-secrets" not in done.stdout
+    assert "guard-secrets is unchanged" in done.stderr
 
 
 def test_a_command_gets_them_except_where_copilot_runs_it_by_itself(lab):
@@ -98,6 +100,16 @@ def test_a_required_package_cannot_be_changed_even_if_the_policy_comes_later(lab
     assert "policy.toml requires it" in refusal
 
 
+def test_an_update_that_makes_a_package_required_wins(lab):
+    etc = PrivateEtc(lab)
+    install(lab, words=WORDS, acme=preset("acme", '[dependencies]\nguard-git = "*"'))
+    etc.write({"hookpm/policy.toml": '[require]\nacme = "*"\n'})
+    as_user(lab, "disable", "words", "--local", prefix=etc.prefix)
+    assert "words is disabled for you" in etc.hookpm("list").stderr
+    install(lab, acme=preset("acme", '[dependencies]\nguard-git = "*"\nwords = ">=1"'))
+    assert "Outcome: denied" in etc.hookpm("run", "preToolUse", "--command", "default-word").stdout
+
+
 @pytest.mark.parametrize("config", [{}, {"limit": "three"}])
 def test_a_setting_that_an_update_removed_or_retyped_is_ignored(config):
     step = {"id": "words:check", "stage": "guard", "handler": "words:check", "config": config}
@@ -106,6 +118,13 @@ def test_a_setting_that_an_update_removed_or_retyped_is_ignored(config):
     settings = {"modes": {}, "config": saved, "policy": {"file": "", "text": ""}}
     assert local.apply([step], settings, notices) == [step]
     assert "hookpm config words limit --unset --local" in notices[0]
+
+
+def test_they_can_be_undone_after_the_package_is_gone(lab):
+    install(lab, words=WORDS)
+    as_user(lab, "disable", "words", "--local")
+    lab.hookpm("uninstall", "words")
+    assert lab.json("enable", "words", "--local", "--dry-run")["modes"] == {"words": None}
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,10 @@ class _Candidates:
         self.index = index
 
     def candidates(self, name: str, parent: Release | None) -> Sequence[Release]:
-        if found := self.index.releases(name) or builtin_index().releases(name):
+        # As in an install, a built-in package's dependencies are built in too.
+        is_builtin = name == RUNTIME or (parent and parent.source != self.index.source)
+        own = [] if is_builtin else self.index.releases(name)
+        if found := own or builtin_index().releases(name):
             return found
         raise HookpmError(
             f"{name} is neither in this index nor built in.",

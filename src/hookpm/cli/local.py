@@ -18,13 +18,16 @@ def change(scope: Scope, edit: Callable[[LocalEditor], None], dry_run: bool, as_
         terminal.require_user("--local")
     with nullcontext() if dry_run else apply.exclusive(scope, output.warn):
         project, old = installed(scope), local.read(scope)
-        editor = LocalEditor(project, deepcopy(old), enforcement.read().require)
-        new = editor.local
+        new, required = deepcopy(old), enforcement.read().require
+        new.note_policy(scope, scopes.policy().base / policy_toml.FILE, required)
+        editor = LocalEditor(project, new, required)
         for name in editor.forget_required():
             output.warn(f"policy.toml now requires {name}, so your --local settings for it go.")
         edit(editor)
         if not dry_run:
-            local.write(scope, new, scopes.policy().base / policy_toml.FILE)
+            local.write(scope, new)
+    for name in sorted(editor.left_on - editor.touched):
+        output.warn(f"{name} is unchanged, because hookpm.toml or another package needs it too.")
     for other in (scopes.user(), scopes.policy()):
         for name in sorted(editor.touched & read_lock(other).keys()):
             output.warn(f"{name} is also in the {other.kind} scope, where --local does not reach.")
@@ -38,7 +41,7 @@ def change(scope: Scope, edit: Callable[[LocalEditor], None], dry_run: bool, as_
     if as_json:
         output.emit_json(dry_run=dry_run, modes=modes, settings=values)
         return
-    if (old.modes, old.config) == (new.modes, new.config):
+    if (old.modes, old.config) == (new.modes, new.config) and not values:
         output.say("Nothing to change: your --local settings already say so.")
         return
     for target, mode in modes.items():

@@ -1,7 +1,5 @@
 """`hookpm config` without a value: each setting, and where its value comes from."""
 
-from typing import Any
-
 from hookpm.cli import output
 from hookpm.install import edits
 from hookpm.model import Option, Scope
@@ -39,7 +37,7 @@ def show(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
         output.say(value if isinstance(value, str) else literal(value))
     else:
         for key, option in options.items():
-            _show_setting(key, option, settings[key], on_trial.get(key))
+            _show_setting(key, option, settings[key], tried[key])
         if package.presets:
             output.say(f"{name} is a preset:", bold=True)
             output.say("\n".join(f"  {line}" for line in presets.describe(package)))
@@ -47,17 +45,18 @@ def show(scope: Scope, typed: str, key: str | None, as_json: bool) -> None:
             output.say(f"{name} has no settings.")
 
 
-def _show_setting(key: str, option: Option, setting: Setting, on_trial: Any) -> None:
+def _show_setting(key: str, option: Option, setting: Setting, tried: Setting) -> None:
+    """`tried` is the setting with the report-only presets too."""
     facts = ["default" if setting.is_default else f"from {', '.join(map(str, setting.origins))}"]
     if setting.value != option.default:
         facts.append(f"default {literal(option.default)}")
-    if setting.fixed_by:
-        facts.append(f"fixed by {', '.join(setting.fixed_by)}")
+    if tried.fixed_by:
+        facts.append(f"fixed by {', '.join(tried.fixed_by)}")
     output.say(f"{key} = {literal(setting.value)}  ({'; '.join(facts)})", bold=True)
     if len(setting.origins) > 1:
         for origin in setting.origins:
             output.say(f"  From {origin}: {literal(origin.value)}", "cyan")
-    if on_trial is not None:
-        output.say(f"  Once its report-only presets are enforced: {literal(on_trial)}", "yellow")
+    if tried.value != setting.value:
+        output.say(f"  Once its report-only presets are enforced: {literal(tried.value)}", "yellow")
     for line in describe(option):
         output.paragraph(line)

@@ -24,6 +24,7 @@ class LocalEditor:
         self.configuration = Configuration(project.manifest, project.packages)
         self.required = reachable(required, project.lock)
         self.touched: set[str] = set()  # The packages that the command changes.
+        self.left_on: set[str] = set()  # Those of a bundle that it cannot change with the rest.
 
     def forget_required(self) -> list[str]:
         """Drop the settings that were made before policy.toml required their packages."""
@@ -128,7 +129,9 @@ class LocalEditor:
         hooks = {**manifest.hooks, name: entry}
         after = Configuration(replace(manifest, hooks=hooks), self.project.packages)
         affected = self.configuration.enabled - after.enabled if mode == OFF else after.report_only
-        return sorted(affected & reachable([name], self.project.lock))
+        brought = reachable([name], self.project.lock)
+        self.left_on |= {other for other in brought - affected if self._steps(other)}
+        return sorted(affected & brought)
 
     def _check_not_fixed(self, steps: Sequence[Step]) -> None:
         name = steps[0].package

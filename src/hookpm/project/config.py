@@ -152,7 +152,7 @@ class Configuration:
         raise HookpmError(
             f"{problem}, because the preset {preset} fixes some of its settings.",
             Hint(
-                f"Only {preset} as a whole can be. If hookpm.toml already says so, run",
+                f"Only {preset} as a whole allows that. If hookpm.toml already says so, run",
                 f"enable {target}",
             ),
         )

@@ -24,7 +24,7 @@ class Local:
 
     modes: dict[str, str] = field(default_factory=dict)
     config: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
-    policy: dict[str, str] = field(default_factory=dict)
+    policy: dict[str, Any] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.modes or self.config)
@@ -33,6 +33,11 @@ class Local:
     def packages(self) -> set[str]:
         return self.config.keys() | {target.partition(":")[0] for target in self.modes}
 
+    def note_policy(self, scope: Scope, file: Path, required: Collection[str]) -> None:
+        """Record the policy against which the settings have been checked."""
+        self.policy = {"file": str(file), "text": runtime.read_text(str(file))}
+        self.policy |= {"requires": sorted(required), "lock": str(scope.lock)}
+
     def forget(self, names: Collection[str]) -> None:
         self.modes = {t: mode for t, mode in self.modes.items() if t.partition(":")[0] not in names}
         self.config = {name: found for name, found in self.config.items() if name not in names}
@@ -40,9 +45,10 @@ class Local:
     def over(self, name: str, settings: Mapping[str, Setting]) -> dict[str, Setting]:
         """Return a package's settings with the local ones that are in force."""
         found = dict(settings)
-        for key, own in self.config.get(name, {}).items():
+        config = runtime.in_force(vars(self), [])["config"] if self else {}
+        for key, own in config.get(name, {}).items():
             below = settings.get(key)
-            if below is None or below.fixed_by or runtime.is_suspended(vars(self)):
+            if below is None or below.fixed_by:
                 continue
             if (value := runtime.overlaid(below.value, own)) is not None:
                 kept = below.origins if value != own["value"] else ()
@@ -77,13 +83,11 @@ def read(scope: Scope) -> Local:
     return Local(**runtime.read(str(scope.base))) if scope.kind == "repository" else Local()
 
 
-def write(scope: Scope, local: Local, policy_file: Path) -> None:
-    """Save the settings, as allowed by what `policy_file` says now."""
+def write(scope: Scope, local: Local) -> None:
     path = local_settings_file(str(scope.base))
     if not local:
         Path(path).unlink(missing_ok=True)
         return
-    local.policy = {"file": str(policy_file), "text": runtime.policy_text(str(policy_file))}
     write_json(path, vars(local))
     if read(scope) != local:
         raise HookpmError(
