@@ -133,6 +133,7 @@ PREPARE = {
     "docs/existing-hooks.md": existing_hooks,
     "docs/hosts.md": protected,
     "docs/lint.md": lint,
+    "docs/local.md": protected,
     "docs/order.md": order,
     "docs/publishing.md": registries,
     "docs/registries.md": registries,
