@@ -68,6 +68,11 @@ def test_a_trusted_checkouts_guard_runs_once_wherever_the_agent_starts(lab, name
     assert is_stopped(lab, name, lab.repo)
     assert logged(lab) == [name]
     assert doctor(lab, "subfolder", "submodule", cwd=below) == []
+    for cwd in (below, lab.repo):
+        hooks = lab.json("order", "--host", name, cwd=cwd)["hooks"]
+        # Codex's entries are listed as unapproved, because these sessions bypass the approval.
+        running = [(h["id"], h["scope"]) for h in hooks if h["runs"] or name == "codex"]
+        assert running == [("no:no", "repository")]
 
 
 def fire(lab, shell, line, host, cwd, env=None):

@@ -15,6 +15,7 @@ from hookpm.hosts.base import Host
 from hookpm.hosts.environment import Environment
 from hookpm.hosts.values import LoadedFile, Registration, Skip
 from hookpm.model import RUNTIME
+from hookpm.project.trust import forwarded_checkout
 from hookpm_runtime import Event, dialects, events
 from hookpm_runtime.dialects.translate import matching_calls, translate_call
 
@@ -38,6 +39,7 @@ class DiscoveredHook:
     libraries: Sequence[Path] = ()  # The folders of its package's dependencies.
     sha256: str = ""  # The hash of its package.
     in_runtime: bool = False
+    is_forwarded: bool = False  # It is a trusted checkout's step, which a user's entry runs.
 
     @property
     def event(self) -> str:
@@ -45,7 +47,7 @@ class DiscoveredHook:
 
     @property
     def scope(self) -> str:
-        return self.registration.source.scope
+        return "repository" if self.is_forwarded else self.registration.source.scope
 
     @property
     def file(self) -> str:
@@ -166,6 +168,9 @@ class Inventory:
         if source.scope == "plugin" or not (call or len(ids) == 1):
             yield hook
             return
+        if call and call.forwards:
+            yield from self._forwarded_steps(hook, call)
+            return
         if source.scope not in self._steps_by_scope:
             self._steps_by_scope[source.scope] = InstalledSteps(self.env, source.scope)
         installed = self._steps_by_scope[source.scope]
@@ -181,6 +186,18 @@ class Inventory:
                 hook.step = installed.steps[hook.id]
                 hook.command = self._action_of(hook.step)
         yield hook
+
+    def _forwarded_steps(
+        self, entry: DiscoveredHook, call: launcher.RuntimeCall
+    ) -> Iterator[DiscoveredHook]:
+        """Yield the steps of the trusted checkout, if any, that a user's entry runs here."""
+        if call.host != self.host.name or not (root := forwarded_checkout(self.env, self.host)):
+            return
+        if "trusted" not in self._steps_by_scope:
+            self._steps_by_scope["trusted"] = InstalledSteps(Environment(root), "repository")
+        for hook in self._runtime_steps(entry, self._steps_by_scope["trusted"], call):
+            hook.is_forwarded = True
+            yield hook
 
     def _runtime_steps(
         self, entry: DiscoveredHook, installed: InstalledSteps, call: launcher.RuntimeCall
