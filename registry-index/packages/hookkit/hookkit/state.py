@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hookpm_runtime import Event
 
 MAX_CONVERSATIONS = 1000
+WAITING_TOOLS = "waiting"  # This key holds the tools that the agent was asked to run.
 
 
 class Conversation:

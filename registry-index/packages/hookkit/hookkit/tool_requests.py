@@ -5,7 +5,7 @@ They are apart from `tools`, which is slow to import, because they run after eve
 
 from __future__ import annotations
 
-from hookkit.state import Conversation
+from hookkit.state import WAITING_TOOLS, Conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,19 +15,17 @@ if TYPE_CHECKING:
     from hookkit.tools import Tool
     from hookpm_runtime import Event
 
-WAITING = "waiting"  # Under this key, a conversation lists the tools that the agent should run.
-
 
 def session_started(event: Event) -> None:
     from hookkit import approvals
 
-    approvals.start_session(event, WAITING)
+    approvals.start_session(event, WAITING_TOOLS)
 
 
 def after_command(event: Event, detect: Callable[[Event, Path, Path], list[Tool]]) -> None:
     """Approve the waiting tools that the call has run. `detect` finds a file's tools in a root."""
     with Conversation(event) as state:
-        waiting = state.get(WAITING)
+        waiting = state.get(WAITING_TOOLS)
     if waiting:
         from hookkit import tools
 

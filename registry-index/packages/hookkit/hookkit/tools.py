@@ -28,8 +28,7 @@ from hookkit.projects import (
     read_text,
 )
 from hookkit.settings import text_list, text_table
-from hookkit.state import Conversation
-from hookkit.tool_requests import WAITING
+from hookkit.state import WAITING_TOOLS, Conversation
 from hookpm_runtime import Event
 
 _SPARE_SECONDS = 2  # This much of the hook's time limit is kept for answering.
@@ -104,7 +103,7 @@ def request(event: Event, tool: Tool, file: Path) -> list[str]:
     """Return a note that asks the agent to run a tool, unless it has been asked already."""
     digest = approvals.digest(_definition(event, tool))
     with Conversation(event) as state:
-        waiting = state.setdefault(WAITING, {})
+        waiting = state.setdefault(WAITING_TOOLS, {})
         key = f"{tool.name} {tool.folder}"
         was_asked = waiting.get(key, {}).get("digest") == digest
         waiting[key] = {"digest": digest, "file": str(file)}
