@@ -28,14 +28,15 @@ class Answer:
         approves: bool = False,
         halt: str = "",
         rule: str = "",
+        output: dict[str, Any] | None = None,
     ) -> None:
         if decision not in DECISIONS:
             raise ValueError(f"{decision!r} is not a valid decision")
         texts = (reason, rule, context, prompt or "", result or "")
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("a reason, rule, context, prompt or result must be a str")
-        if not isinstance(args, (dict, type(None))):
-            raise TypeError("args must be a dict")
+        if not all(isinstance(value, (dict, type(None))) for value in (args, output)):
+            raise TypeError("args and output must be dicts")
         self.decision = decision
         self.reason = reason
         self.context = context
@@ -47,6 +48,7 @@ class Answer:
         self.approves = approves  # The call needs no prompt, unless there is also a decision.
         self.halt = halt  # If this is not empty, it is the reason to end the agent's turn.
         self.rule = rule  # The package's own name for the rule that decided.
+        self.output = output or {}  # The host's own fields, on an event that lists them.
 
     @property
     def rewrites(self) -> bool:
@@ -69,10 +71,12 @@ class Answer:
             # An approval is for the call that the hook saw, and not for a later rewrite of it.
             approves=later.approves or (self.approves and later.args is None),
             halt=self.halt or later.halt,
+            output={**self.output, **later.output},
         )
 
     def __bool__(self) -> bool:
-        return bool(self.decision or self.context or self.rewrites or self.approves or self.halt)
+        says = self.decision or self.context or self.halt or self.output
+        return bool(says or self.rewrites or self.approves)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Answer) and vars(self) == vars(other)

@@ -272,8 +272,9 @@ class Runner:
         answer = handler(event)
         if not isinstance(answer, (Answer, type(None))):
             raise TypeError(f"a handler must return an Answer or None, not {type(answer).__name__}")
-        if answer and answer.args is not None:
-            quick_json.dumps(answer.args)  # Fail now, so that the error names this step.
+        if answer and (answer.args is not None or answer.output):
+            # Fail now, so that the error names this step.
+            quick_json.dumps([answer.args, answer.output])
         return answer or Answer()
 
     def log_masker(self, event: Event) -> Callable[[str, str], list[Span]]:

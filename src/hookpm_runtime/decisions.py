@@ -32,7 +32,7 @@ def effect(answer: Answer, *, is_masker: bool = False) -> str:
         return answer.decision
     if answer.halt:
         return "halt"
-    if answer.rewrites:
+    if answer.rewrites or answer.output:
         return "mask" if is_masker else "rewrite"
     return "approve" if answer.approves else ""
 

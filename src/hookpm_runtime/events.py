@@ -13,6 +13,7 @@ class EventType:
     refusal:  The decision with which a guard stops the event. A guard that fails gives it too.
     rewrites: The field of an Answer that replaces the event's content.
     matches:  What a matcher is tested against: TOOL, or the payload keys that may hold the value.
+    outputs:  The host's own fields that an answer may set on this event, in `Answer.output`.
     power:    What a review tells the user about a package with a hook on this event.
     """
 
@@ -24,6 +25,7 @@ class EventType:
         refusal: str = "",
         rewrites: str = "",
         matches: tuple[str, ...] = (),
+        outputs: tuple[str, ...] = (),
         power: str = "",
     ) -> None:
         self.name = name
@@ -31,10 +33,13 @@ class EventType:
         self.refusal = refusal
         self.rewrites = rewrites
         self.matches = matches
+        self.outputs = outputs
         self.power = power
 
 
 _AGENT = ("agentName", "agent_type")
+_CHANGES_CONVERSATION = "reads and can change all that the model gets and says"
+_SEES_COMPLETIONS = "sees the files that completions read and change"
 
 # Hooks are listed and written in the order of this table, so a new row goes at the end.
 _TABLE = (
@@ -94,6 +99,56 @@ _TABLE = (
     EventType("taskCreated", "TaskCreated"),
     EventType("teammateIdle", "TeammateIdle"),
     EventType("userPromptExpansion", "UserPromptExpansion", matches=("command_name",)),
+    EventType("directoryAdded", "DirectoryAdded"),
+    EventType("interrupt", "Interrupt"),
+    EventType(
+        "messageDisplay",
+        "MessageDisplay",
+        outputs=("displayContent",),
+        power="can change how the agent's replies are shown",
+    ),
+    EventType("preModelSwitch", "PreModelSwitch", refusal="block", matches=("to_model",)),
+    EventType("postModelSwitch", "PostModelSwitch", matches=("to_model",)),
+    EventType(
+        "worktreeCreate",
+        "WorktreeCreate",
+        outputs=("worktreePath",),
+        power="makes worktrees in place of the host",
+    ),
+    EventType("worktreeRemove", "WorktreeRemove", power="removes worktrees in place of the host"),
+    EventType(
+        "beforeModel",
+        "BeforeModel",
+        refusal="block",
+        outputs=("llm_request", "llm_response"),
+        power=_CHANGES_CONVERSATION,
+    ),
+    EventType(
+        "afterModel",
+        "AfterModel",
+        refusal="block",
+        outputs=("llm_response",),
+        power=_CHANGES_CONVERSATION,
+    ),
+    EventType(
+        "beforeToolSelection",
+        "BeforeToolSelection",
+        outputs=("toolConfig",),
+        power="reads the conversation, and can limit the agent's tools",
+    ),
+    EventType("afterAgentResponse", power="reads the agent's replies"),
+    EventType("afterAgentThought", power="reads the agent's replies"),
+    EventType(
+        "beforeTabFileRead", refusal="block", matches=("file_path",), power=_SEES_COMPLETIONS
+    ),
+    EventType("afterTabFileEdit", matches=("file_path",), power=_SEES_COMPLETIONS),
+    EventType("workspaceOpen", outputs=("pluginPaths",), power="can load plugins"),
+    EventType(
+        "preMcpToolCall",
+        matches=("toolName",),
+        outputs=("metaToUse",),
+        power="sees MCP calls, and can set their metadata",
+    ),
 )
 
 EVENTS = {event.name: event for event in _TABLE}

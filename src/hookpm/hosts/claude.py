@@ -26,16 +26,7 @@ DROP_INS = "managed-settings.d"
 class Claude(SettingsHost):
     dialect = claude.DIALECT
     marker_files = (".claude", "CLAUDE.md")
-    other_events = (
-        "DirectoryAdded",
-        "Interrupt",
-        "MessageDisplay",
-        "PostModelSwitch",
-        "PreModelSwitch",
-        "PreSkillShellCommand",
-        "WorktreeCreate",
-        "WorktreeRemove",
-    )
+    other_events = (claude.SKILL_COMMAND,)
     entry_types = {
         "command": "command",
         "http": "url",

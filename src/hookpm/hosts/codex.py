@@ -36,14 +36,13 @@ class Codex(SettingsHost):
     dialect = codex.DIALECT
     approves_entries = True
     marker_files = (".codex",)
-    other_events = ("PostCompact", "Interrupt")
     entry_types = {"command": "command", "mcp_tool": "tool"}
     fail_closed_keys = {"onFailure": "block"}
     default_timeout = DEFAULT_TIMEOUT
     max_timeouts = dict.fromkeys(SHORT_EVENTS, MAX_SHORT_TIMEOUT)
 
     def strict_events(self) -> Sequence[str]:
-        return [*self.dialect.events.values(), *self.other_events]
+        return list(self.dialect.events.values())
 
     def check_file(self, top: Mapping[str, Any]) -> Iterator[tuple[str, Fault]]:
         for key in top:
@@ -61,7 +60,7 @@ class Codex(SettingsHost):
         return self.check_matcher(entry)
 
     def ignores_matcher(self, event: str | None) -> bool:
-        return event == "Interrupt" or super().ignores_matcher(event)
+        return event == "interrupt" or super().ignores_matcher(event)
 
     def matcher_regex(self, matcher: str, key: str) -> str | None:
         if matcher in ("", "*"):

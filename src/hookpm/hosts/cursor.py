@@ -11,6 +11,7 @@ from hookpm.hosts.launcher import Call, Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import LoadedFile, Registration, Skip
 from hookpm_runtime.dialects import cursor
+from hookpm_runtime.dialects.cursor_narrow import NARROW_EVENTS
 
 _CLAUDE = Claude()
 # A matcher in Claude Code's settings can also name Cursor's tools as Claude Code does.
@@ -20,19 +21,7 @@ _CLAUDE_TOOL_NAMES = {"Shell": ("Bash",), "Write": ("Edit",)}
 class Cursor(SettingsHost):
     dialect = cursor.DIALECT
     marker_files = (".cursor", ".cursorrules")
-    other_events = (
-        "afterAgentResponse",
-        "afterAgentThought",
-        "afterFileEdit",
-        "afterMCPExecution",
-        "afterShellExecution",
-        "afterTabFileEdit",
-        "beforeMCPExecution",
-        "beforeReadFile",
-        "beforeShellExecution",
-        "beforeTabFileRead",
-        "workspaceOpen",
-    )
+    other_events = tuple(NARROW_EVENTS)
     entry_types = {"command": "command", "prompt": "prompt"}
     entry_keys = {}
     fail_closed_keys = {"failClosed": True}

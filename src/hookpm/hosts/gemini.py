@@ -24,7 +24,6 @@ SYSTEM_SETTINGS_VARIABLE = "GEMINI_CLI_SYSTEM_SETTINGS_PATH"
 class Gemini(SettingsHost):
     dialect = gemini.DIALECT
     marker_files = (".gemini", "GEMINI.md")
-    other_events = ("BeforeModel", "AfterModel", "BeforeToolSelection")
     tolerates = ("comment",)
     entry_keys = {"name": "hookpm", "type": "command"}
     loads_from_subfolder = False

@@ -25,6 +25,7 @@ from hookpm_runtime.launcher import GUARD, NOT_FOR, POLICY_ENV
 Shell = Literal["sh", "powershell"]
 
 RUNTIME_MARGIN = 2  # The extra seconds in which the runtime can still deny for a slow guard.
+CAPABILITIES = "capabilities.json"
 FORWARDS = "--trusted"  # This option marks a user's entry that runs a trusted checkout's hooks.
 FORWARD_TIMEOUT = 600  # Such an entry cannot know its steps, whose own timeouts still apply.
 
@@ -105,6 +106,12 @@ class Entries:
             return _INCLUDE.sub(lambda match: expand(match[1]), text)
 
         return f"{expand('template')}\n".encode()
+
+    @cached_property
+    def capabilities(self) -> Mapping[str, Any]:
+        """What the locked runtime declares that it supports."""
+        declared: Mapping[str, Any] = json.loads(self.runtime[CAPABILITIES].data)
+        return declared
 
     @cached_property
     def cached_name(self) -> str:

@@ -31,6 +31,7 @@ from hookpm_runtime.launcher import NOT_FOR
 
 _REWRITTEN = {"args": "a tool call", "result": "a tool's result", "prompt": "a prompt"}
 _FORWARDER = "trusted"  # The label of a user's entry for trusted checkouts. No step has this id.
+_Wanted = dict[tuple[str, str], dict[str, Any]]  # hookpm's entries, by event key and label.
 
 
 class SettingsHost(Host):
@@ -151,6 +152,7 @@ class SettingsHost(Host):
                     wanted[key, step.id] = self._own_entry(key, step, entries)
         for call in entries.forwarding_calls:
             wanted[call.key, _FORWARDER] = self._forwarding_entry(call, entries)
+        wanted |= self._second_entries(wanted, entries)
         keys = {key for key, _ in wanted}
         text = None if current is None else self._editable_text(current, scope, keys)
         switch = self.switch if scope.kind == "policy" else ()
@@ -240,6 +242,18 @@ class SettingsHost(Host):
             "timeout": self.runtime_timeout(steps) * self.timeout_units_per_second,
             **(self.fail_closed_keys if fails_closed else {}),
         }
+
+    def _second_entries(self, wanted: _Wanted, entries: Entries) -> _Wanted:
+        """Repeat the entries that run guards under the other key that some calls arrive on."""
+        guarded = {s.hook.event for s in entries.steps if s.hook.stage == "guard"}
+        repeated = {
+            (second_key, label): wanted[self.dialect.events[event], label]
+            for event, second_key in self.dialect.second_keys.items()
+            for label in (("", _FORWARDER) if event in guarded else (_FORWARDER,))
+            if (self.dialect.events[event], label) in wanted
+        }
+        # An older runtime would answer under the wrong key.
+        return repeated if repeated and "second-keys" in entries.capabilities else {}
 
     def _forwarding_entry(self, call: Call, entries: Entries) -> dict[str, Any]:
         seconds = self.max_timeouts.get(call.key, launcher.FORWARD_TIMEOUT)

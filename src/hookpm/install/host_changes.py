@@ -1,6 +1,7 @@
 """The manifest edits behind `host add` and `host remove`, and a change's warnings about hosts."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from hookpm.errors import Hint, HookpmError
@@ -9,6 +10,7 @@ from hookpm.hosts.table import HOSTS, find_host
 from hookpm.install.candidates import LoadedPackage
 from hookpm.install.request import Proposal
 from hookpm.model import Edits, Manifest
+from hookpm.system import git
 
 
 def add(manifest: Manifest, names: Sequence[str]) -> Edits:
@@ -43,12 +45,35 @@ def warnings(proposal: Proposal) -> Iterator[str]:
         steps = [step for step in proposal.steps if name in added or step.package in installing]
         if caveat := HOSTS[name].caveat(steps):
             yield caveat
+    if prompts := _prompts_unmasked_in_cloud(proposal, installing, added):
+        yield (
+            "By GitHub's documentation, the cloud agent ignores a change to a prompt, so "
+            f"{', '.join(prompts)} will not mask the task that you give it."
+        )
     by_file = {host.hook_file(project.scope): host for host in HOSTS.values()}
     for path, old, new in proposal.difference.host_files:
         if old is None or new is None or path not in by_file or project.scope.kind == "policy":
             continue
         if effect := by_file[path].side_effect(old.data, new.data):
             yield f"{project.label(path)}: {effect}"
+
+
+def _prompts_unmasked_in_cloud(
+    proposal: Proposal, installing: Collection[str], added: Sequence[str]
+) -> list[str]:
+    """Return the new steps that mask prompts, if Copilot's cloud agent can work on this project."""
+    scope = proposal.project.scope
+    if scope.kind != "repository" or "copilot" not in proposal.manifest.hosts:
+        return []
+    ids = [
+        step.id
+        for step in proposal.steps
+        if step.hook.masker and step.hook.event == "userPromptSubmitted"
+        if step.package in installing or "copilot" in added
+    ]
+    # Outside a repository git exits with 128, and there are no remotes.
+    remotes = git.output(scope.home, "remote", "-v", success=(0, 128)) if ids else ""
+    return ids if re.search(r"[@/](github\.com|[\w-]+\.ghe\.com)[:/]", remotes) else []
 
 
 def differences(proposal: Proposal, loaded: LoadedPackage, hosts: Sequence[str]) -> list[str]:

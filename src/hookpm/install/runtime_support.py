@@ -8,13 +8,14 @@ import json
 from collections.abc import Iterable, Sequence
 
 from hookpm.hosts import checksums
+from hookpm.hosts.launcher import CAPABILITIES
 from hookpm.hosts.step_format import describe
 from hookpm.hosts.table import HOSTS
 from hookpm.model import RUNTIME, Manifest, Package, Step, Tree
 from hookpm.system.tables import Table
 from hookpm_runtime.vendor_folder import STEPS_VERSION
 
-FILE = "capabilities.json"
+FILE = CAPABILITIES
 # A runtime that does not know one of these keys of a step would ignore it in silence.
 _STEP_KEYS = {
     "hosts": "different hooks for each host",
@@ -35,6 +36,7 @@ def declaration() -> bytes:
         "policy-entries": True,  # It has the text of policy entries for every host.
         "local-settings": True,
         "trusted-entries": True,  # And that of a user's entries for trusted checkouts.
+        "second-keys": True,  # It answers under each of a dialect's `second_keys`.
         "hosts": {name: list(host.dialect.events) for name, host in HOSTS.items()},
     }
     return (json.dumps(values, indent=2) + "\n").encode()

@@ -89,6 +89,8 @@ class Dialect:
     host = ""  # The host whose hook file this agent reads.
     title = ""
     events: Mapping[str, str] = {}  # Maps hookpm's name for each event to the host's.
+    # The host reports some cases of an event under another key, with the same payload.
+    second_keys: Mapping[str, str] = {}
     unsupported_events: tuple[str, ...] = ()  # hookpm writes no entries for these events.
     # What an answer can do on each event: a decision, "context", or one of REWRITE_FIELDS.
     abilities: Mapping[str, tuple[str, ...]] = {}
@@ -249,6 +251,10 @@ class Dialect:
         if answer.context and "context" not in abilities:
             lost.append(f"does not accept context on {name}: {answer.context}")
             answer = answer.replace(context="")
+        if answer.output:
+            kept = own_fields(name, answer.output)
+            lost += [f"has no field {key} on {name}" for key in answer.output if key not in kept]
+            answer = answer.replace(output=kept)
         for field in REWRITE_FIELDS:
             if getattr(answer, field) is not None and field not in abilities:
                 lost.append(f"cannot rewrite the {field} on {name}")
@@ -400,6 +406,12 @@ def json_object(stdout: str) -> Json:
     except (ValueError, RecursionError):
         return {}
     return output if isinstance(output, dict) else {}
+
+
+def own_fields(name: str, output: Json) -> Json:
+    """Return those fields of a hook's output that only this event has."""
+    keys = EVENTS[name].outputs if name in EVENTS else ()
+    return {key: output[key] for key in keys if key in output}
 
 
 def start_reason(event: Event) -> str:

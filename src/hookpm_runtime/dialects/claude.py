@@ -6,7 +6,17 @@ from .. import launcher, quick_json
 from ..answer import Answer, paragraphs
 from ..events import DENYING_EVENTS, EVENTS, TOOL_EVENTS, aliases
 from . import copilot
-from .base import Dialect, Tool, Verdict, as_text, json_object, start_reason, unwrap, without_none
+from .base import (
+    Dialect,
+    Tool,
+    Verdict,
+    as_text,
+    json_object,
+    own_fields,
+    start_reason,
+    unwrap,
+    without_none,
+)
 from .translate import translate_call
 
 TYPE_CHECKING = False
@@ -44,7 +54,17 @@ EVENT_KEYS = aliases(
     "taskCreated",
     "teammateIdle",
     "userPromptExpansion",
+    "directoryAdded",
+    "interrupt",
+    "messageDisplay",
+    "preModelSwitch",
+    "postModelSwitch",
+    "worktreeCreate",
+    "worktreeRemove",
 )
+# The commands in a skill's text run without PreToolUse, and no hook sees their output.
+SKILL_COMMAND = "PreSkillShellCommand"
+SECOND_KEYS = {"preToolUse": SKILL_COMMAND}
 ABILITIES: dict[str, tuple[str, ...]] = {
     "sessionStart": ("context",),
     "userPromptSubmitted": ("block", "context"),
@@ -62,6 +82,11 @@ ABILITIES: dict[str, tuple[str, ...]] = {
     "taskCreated": ("block",),
     "teammateIdle": ("block",),
     "userPromptExpansion": ("block", "context"),
+    "preModelSwitch": ("block",),
+    # These are other hosts' events. A command hook answers them in this form too.
+    "beforeModel": ("block",),
+    "afterModel": ("block",),
+    "beforeTabFileRead": ("block",),
 }
 TOOLS = {
     "Bash": Tool("bash", command="command"),
@@ -155,6 +180,7 @@ class ClaudeStyle(Dialect):
     def write_answer(self, event: Event, answer: Answer) -> Json:
         output: Json = {}
         specific = without_none(additionalContext=answer.context or None, updatedInput=answer.args)
+        specific.update(answer.output)
         if answer.decision == "block":
             output.update(decision="block", reason=answer.reason)
         elif event.name == "permissionRequest":
@@ -214,6 +240,7 @@ class ClaudeStyle(Dialect):
             context=as_text(specific.get("additionalContext")),
             args=args if isinstance(args, dict) else None,
             result=None if result is None else self.result_text(result),
+            output=own_fields(name, specific),
         )
         decision, permission = specific.get("permissionDecision"), specific.get("decision")
         # A permission request has an answer of its own form.
@@ -228,6 +255,8 @@ class ClaudeStyle(Dialect):
     def read_reply(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Verdict:
         if code == 0 and name in PLAIN_TEXT_EVENTS and not stdout.lstrip().startswith("{"):
             return Verdict(Answer(context=stdout.strip()))
+        if code == 0 and name == "worktreeCreate" and stdout.strip()[:1] not in ("", "{"):
+            return Verdict(Answer(output={"worktreePath": stdout.strip().splitlines()[-1]}))
         return super().read_reply(name, stdout, code, stderr)
 
 
@@ -235,6 +264,7 @@ class Claude(ClaudeStyle):
     name = host = "claude"
     title = "Claude Code"
     events = EVENT_KEYS
+    second_keys = SECOND_KEYS
     # fileChanged uses its matcher as a list of files to watch. The others need form data.
     unsupported_events = ("fileChanged", "elicitation", "elicitationResult")
     approval_events = DENYING_EVENTS
@@ -250,8 +280,25 @@ class Claude(ClaudeStyle):
     policy_folders = POLICY_FOLDERS
 
     def _unmasked_when(self, event: Event) -> str:
+        if _is_skill_command(event):
+            return "always"
         # Each line that a monitored command prints is sent as a notification.
         return "background" if event.tool == "Monitor" else super()._unmasked_when(event)
+
+    def apply_rewrite(self, event: Event, answer: Answer) -> Event:
+        return super().apply_rewrite(event, _usable(event, answer))
+
+    def write_answer(self, event: Event, answer: Answer) -> Json:
+        return super().write_answer(event, _usable(event, answer))
+
+    def nested(self, event: Event, specific: Json) -> Json:
+        if specific and _is_skill_command(event):
+            specific = {**specific, "hookEventName": SKILL_COMMAND}
+        return super().nested(event, specific)
+
+    def format_output(self, output: Json, warnings: list[str]) -> str:
+        path = specific_output(output).get("worktreePath")  # A command must print only this.
+        return f"{path}\n" if path else super().format_output(output, warnings)
 
     def withheld_result(self, event: Event, notice: str) -> str:
         old = event.raw.get("tool_response")
@@ -289,6 +336,16 @@ def halting(answer: Answer) -> Json:
 def specific_output(output: Json) -> Json:
     specific = output.get("hookSpecificOutput")
     return specific if isinstance(specific, dict) else {}
+
+
+def _is_skill_command(event: Event) -> bool:
+    return event.raw.get("hook_event_name") == SKILL_COMMAND
+
+
+def _usable(event: Event, answer: Answer) -> Answer:
+    """Claude Code refuses a skill's command that a hook rewrites, so it stays as it is."""
+    is_refused = answer.args is not None and _is_skill_command(event)
+    return answer.replace(args=None, approves=False) if is_refused else answer
 
 
 def _with_texts_replaced(value: object, text: str) -> object:

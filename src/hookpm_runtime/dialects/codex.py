@@ -23,6 +23,8 @@ EVENT_KEYS = aliases(
     "subagentStart",
     "subagentStop",
     "preCompact",
+    "postCompact",
+    "interrupt",
 )
 ABILITIES = {**claude.ABILITIES, "preToolUse": ("deny", "context", "args")}
 TOOLS = {

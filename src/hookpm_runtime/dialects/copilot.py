@@ -7,7 +7,7 @@ import time
 from .. import quick_json
 from ..answer import Answer
 from ..events import DENYING_EVENTS, NAME_OF_ALIAS, TOOL_EVENTS
-from .base import Dialect, Tool, Verdict, as_text, json_object, unwrap, without_none
+from .base import Dialect, Tool, Verdict, as_text, json_object, own_fields, unwrap, without_none
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ EVENT_NAMES = (
     "errorOccurred",
     "preCompact",
     "notification",
+    "preMcpToolCall",
 )
 EVENT_KEYS = {name: name for name in EVENT_NAMES}
 # On these events Copilot merges answers key by key, so a later "allow" cancels a refusal.
@@ -119,6 +120,11 @@ class Copilot(Dialect):
             return MCP_MATCHER
         return "|".join(name for name, tool in self.tools.items() if tool.kind == kind)
 
+    def matcher_subject(self, event: Event) -> str | None:
+        if event.name == "preMcpToolCall":
+            return f"{event.raw.get('serverName')}/{event.raw.get('toolName')}"
+        return super().matcher_subject(event)
+
     def read_payload(self, name: str, payload: object, **fields: Any) -> Event:
         event = super().read_payload(name, payload, **fields)
         if name == "permissionRequest":
@@ -149,7 +155,7 @@ class Copilot(Dialect):
         }
 
     def write_answer(self, event: Event, answer: Answer) -> Json:
-        output = without_none(additionalContext=answer.context or None)
+        output = {**without_none(additionalContext=answer.context or None), **answer.output}
         if answer.approves and not answer.decision:
             output[DECISION_KEYS[event.name][0]] = "allow"
             if event.name == "permissionRequest":
@@ -221,6 +227,7 @@ class Copilot(Dialect):
         args, result = output.get("modifiedArgs"), output.get("modifiedResult")
         prompt = output.get("modifiedPrompt", output.get("modifiedTransformedPrompt"))
         answer = Answer(context=as_text(output.get("additionalContext")))
+        answer.output = own_fields(name, output)
         if args is not None:
             answer.args = self._parse_args("apply_patch", args)
         if prompt is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..answer import Answer
 from . import claude
-from .base import Tool, as_text, without_none
+from .base import Tool, as_text, own_fields, without_none
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,11 @@ EVENT_KEYS = {
     "subagentStart": "subagentStart",
     "subagentStop": "subagentStop",
     "preCompact": "preCompact",
+    "afterAgentResponse": "afterAgentResponse",
+    "afterAgentThought": "afterAgentThought",
+    "beforeTabFileRead": "beforeTabFileRead",
+    "afterTabFileEdit": "afterTabFileEdit",
+    "workspaceOpen": "workspaceOpen",
 }
 ABILITIES = {
     "sessionStart": ("context",),
@@ -30,6 +35,7 @@ ABILITIES = {
     "postToolUse": ("context",),
     "agentStop": ("block",),
     "subagentStop": ("block",),
+    "beforeTabFileRead": ("block",),
 }
 TOOLS = {
     "Shell": Tool("bash", command="command", cwd="working_directory|cwd"),
@@ -48,7 +54,7 @@ POLICY_FOLDERS = {
     "win32": "C:/ProgramData/Cursor",
 }
 # Cursor blocks these events unless the answer has a `permission`.
-PERMISSION_EVENTS = ("preToolUse", "subagentStart")
+PERMISSION_EVENTS = ("preToolUse", "subagentStart", "beforeTabFileRead")
 
 
 class Cursor(claude.ClaudeStyle):
@@ -85,13 +91,13 @@ class Cursor(claude.ClaudeStyle):
         reason = answer.reason or None
         output = without_none(additional_context=answer.context or None, updated_input=answer.args)
         if event.name in PERMISSION_EVENTS:
-            permission = answer.decision or "allow"
+            permission = "deny" if answer.decision else "allow"
             return without_none(
                 permission=permission, user_message=reason, agent_message=reason, **output
             )
         if event.name == "userPromptSubmitted":
             return {"continue": not answer.decision, **without_none(user_message=reason)}
-        return without_none(followup_message=reason, **output)
+        return without_none(followup_message=reason, **output, **answer.output)
 
     def format_output(self, output: Json, warnings: list[str]) -> str:
         # Cursor's schema has no place for a warning.
@@ -117,7 +123,8 @@ class Cursor(claude.ClaudeStyle):
             return self.objection(name, as_text(output["followup_message"]))
         args = output.get("updated_input")
         context = as_text(output.get("additional_context"))
-        return Answer(context=context, args=args if isinstance(args, dict) else None)
+        args = args if isinstance(args, dict) else None
+        return Answer(context=context, args=args, output=own_fields(name, output))
 
 
 DIALECT = Cursor()

@@ -5,8 +5,19 @@ from __future__ import annotations
 import os
 
 from ..answer import Answer, paragraphs
+from ..events import aliases
 from . import claude
-from .base import Tool, Verdict, absolute, as_text, iso_time, json_object, unwrap, without_none
+from .base import (
+    Tool,
+    Verdict,
+    absolute,
+    as_text,
+    iso_time,
+    json_object,
+    own_fields,
+    unwrap,
+    without_none,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +36,7 @@ EVENT_KEYS = {
     "sessionEnd": "SessionEnd",
     "preCompact": "PreCompress",
     "notification": "Notification",
+    **aliases("beforeModel", "afterModel", "beforeToolSelection"),
 }
 ABILITIES = {**claude.ABILITIES, "preToolUse": ("deny", "args")}
 _GREP = Tool("grep", pattern="pattern", path="dir_path", glob="include_pattern", mode="names_only")
@@ -130,6 +142,7 @@ class Gemini(claude.ClaudeStyle):
                 **claude.halting(answer),
             }
         specific = without_none(additionalContext=answer.context or None, tool_input=answer.args)
+        specific.update(answer.output)
         decision = {"decision": answer.decision, "reason": answer.reason}
         return {
             **(decision if answer.decision else {}),
@@ -153,7 +166,8 @@ class Gemini(claude.ClaudeStyle):
         if output.get("decision") not in ("deny", "block"):
             args = specific.get("tool_input")
             context = as_text(specific.get("additionalContext"))
-            return Answer(context=context, args=args if isinstance(args, dict) else None)
+            args = args if isinstance(args, dict) else None
+            return Answer(context=context, args=args, output=own_fields(name, specific))
         if name not in ("postToolUse", "postToolUseFailure"):
             return self.objection(name, reason)
         result, _, context = reason.removeprefix(OPENING).partition(CLOSING)

@@ -14,8 +14,8 @@ def _event_keys() -> dict[str, str]:
     keys = {}
     for name in copilot.EVENT_NAMES:
         keys[name] = keys[EVENTS[name].alias or name] = name
-    # hookpm installs no hooks on this event, but finds and checks other people's.
-    return {**keys, "preMcpToolCall": "preMcpToolCall", "PreMcpToolCall": "preMcpToolCall"}
+    # Under this key Copilot still sends the camelCase payload, so it is no alias for hook.toml.
+    return {**keys, "PreMcpToolCall": "preMcpToolCall"}
 
 
 EVENT_KEYS = _event_keys()

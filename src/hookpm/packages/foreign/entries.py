@@ -26,9 +26,13 @@ _EVALUATED_KEYS = (
 )
 _WINDOWS_HOME_PATH = r"""(?i)%USERPROFILE%([\\/][^\s"']*)"""
 _ROOT_ASSIGNMENT = r"""\b(\w+)="?\$\(git rev-parse --show-toplevel"""
+# A locked package is converted each time that it is read. If the table's later events counted here,
+# it would gain hooks that nobody has reviewed. A hook.toml can use them all.
+CONVERTED_EVENTS = list(EVENTS)[: list(EVENTS).index("userPromptExpansion") + 1]
+_ALIASES = {alias: name for alias, name in NAME_OF_ALIAS.items() if name in CONVERTED_EVENTS}
 # A package's files are read as their author meant them, even with faults that would stop Copilot.
 SYNTAX = COPILOT.syntax._replace(
-    events={**COPILOT.syntax.events, **NAME_OF_ALIAS},
+    events={**COPILOT.syntax.events, **_ALIASES},
     tolerates=frozenset({"bom", "encoding", "comment", "trailing-comma", "bad-matcher"}),
 )
 
@@ -45,7 +49,7 @@ class Converted(NamedTuple):
 
 def is_claude_only(entry: Entry) -> bool:
     """Return whether the entry is on an event that Copilot does not have."""
-    return entry.event in EVENTS and entry.event not in COPILOT.dialect.events
+    return entry.event in CONVERTED_EVENTS and entry.event not in COPILOT.dialect.events
 
 
 def convert(entry: Entry, resolver: PathResolver, *, claude: bool) -> Converted:
@@ -75,27 +79,33 @@ def convert(entry: Entry, resolver: PathResolver, *, claude: bool) -> Converted:
 
 def _check_supported(entry: Entry, claude: bool) -> str:
     """Return the entry's event, or raise Unsupported."""
-    if entry.event is None or entry.event not in EVENTS:
-        raise Unsupported("unknown event")
+    event = converted_event(entry)
     if entry.type != "command" and is_claude_only(entry):
         raise Unsupported("only command hooks are supported on that event")
     if entry.type not in ("command", "http") and (claude or entry.type != "prompt"):
         raise Unsupported(f"the type '{entry.type}' is not supported")
     if entry.fault:
         raise Unsupported(f"invalid entry: {entry.fault.message}")
-    return entry.event
+    return event
+
+
+def converted_event(entry: Entry) -> str:
+    if entry.event is not None and entry.event in CONVERTED_EVENTS:
+        return entry.event
+    if entry.event in EVENTS or entry.key in NAME_OF_ALIAS:
+        raise Unsupported("only a hook.toml can use that event")
+    raise Unsupported("unknown event")
 
 
 def _evaluated_by_claude(entry: Entry) -> Converted:
-    if entry.event is None or entry.event not in EVENTS:
-        raise Unsupported("unknown event")
+    event = converted_event(entry)
     if fault := CLAUDE.syntax.check_entry(entry):
         raise Unsupported(f"invalid entry: {fault.message}")
     # No other key is copied, so that the entry cannot hold a command that the review omits.
     kept = {key: value for key, value in entry.raw.items() if key in _EVALUATED_KEYS}
     hook = Hook(
         id="",
-        event=entry.event,
+        event=event,
         dialect="claude",
         translate=True,
         timeout=min(entry.timeout or DEFAULT_TIMEOUT, hook_toml.MAX_TIMEOUT),

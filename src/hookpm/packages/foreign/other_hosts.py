@@ -10,14 +10,13 @@ from hookpm.packages.foreign import entries, inference
 from hookpm.packages.foreign.entries import Converted, Unsupported
 from hookpm.shell.resolver import PathResolver
 from hookpm_runtime.dialects.cursor_narrow import NARROW_EVENTS
-from hookpm_runtime.events import DENYING_EVENTS, EVENTS
+from hookpm_runtime.events import DENYING_EVENTS
 
 
 def convert(entry: Entry, resolver: PathResolver, host_name: str) -> Converted:
     """Return a hook that the runtime starts with that host's payload, on every host."""
     host = HOSTS[host_name]
-    if entry.event is not None and entry.event not in EVENTS:
-        raise Unsupported(f"hookpm does not have that event of {host.title}")
+    entries.converted_event(entry)
     if entry.type != "command":
         raise Unsupported(f"the type '{entry.type}' is not supported")
     # These hosts start a command as Claude Code does. The matcher and the timeout are their own.
