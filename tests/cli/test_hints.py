@@ -73,7 +73,7 @@ def edit_installed_file(machine):
 
 
 def edit_hook_file(machine):
-    [path] = machine.lab.root.glob("**/hookpm.json")
+    [path] = (p for p in machine.lab.root.glob("**/hookpm.json") if "claude-code" not in p.parts)
     path.write_text(path.read_text().replace("timeoutSec", "timeout"))
 
 
@@ -265,7 +265,8 @@ def test_the_table_of_scope_flags_matches_the_command_line():
         ("install --force", "repository", "hookpm install --force"),
         ("install --force", "user", "hookpm install --user --force"),
         ("registry add team", "policy", "hookpm registry add --policy team"),
-        ("host add claude", "policy", "hookpm host add claude"),
+        ("host add claude", "policy", "hookpm host add --policy claude"),
+        ("adopt a.json", "policy", "hookpm adopt a.json"),
         ("doctor", "user", "hookpm doctor"),
     ],
 )

@@ -109,7 +109,7 @@ class Inventory:
 
     def content_hashes(self, hook: DiscoveredHook) -> tuple[str, ...]:
         """Return the hashes that determine a step's code, or none unless it is all in archives."""
-        installed = self._steps_by_scope[hook.scope]
+        installed = self._steps_by_scope["trusted" if hook.is_forwarded else hook.scope]
         hashes = tuple(map(installed.intact_hash, filter(None, (hook.folder, *hook.libraries))))
         return hashes if all(hashes) else ()
 
