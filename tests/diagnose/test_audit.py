@@ -291,3 +291,26 @@ def test_require_can_demand_settings_and_hosts_and_allow_some_rules_off(lab, gua
     for problem in (problems[0], *problems[2:]):
         lab.run("bash", "-c", problem["remedy"].split("`")[1])
     assert codes(lab, "--policy-file", "../policy.toml") == [[]]
+
+
+def test_a_required_preset_may_turn_rules_off_but_another_may_not(lab, index, publish):
+    publish("guard", extra=GUARD)
+    for name, rule in (("company", "git"), ("team", "files")):
+        preset = f"""
+            [package]
+            name = "{name}"
+            version = "1.0.0"
+            [dependencies.guard]
+            version = ">=1"
+            config = {{ off = ["{rule}"] }}
+        """
+        folder = write(lab.root / name, {"hook.toml": preset})
+        lab.hookpm("publish", folder, "--index", index, "--no-site")
+    lab.hookpm("registry", "add", "acme", "--index", index)
+    lab.hookpm("install", "company", "team", "-y")
+    write(lab.root, {"policy.toml": '[require]\ncompany = "*"'})
+
+    ((problem,),) = audit(lab, "--policy-file", "../policy.toml")
+
+    assert 'by preset team, with "files" in off' in problem["message"]
+    assert "`hookpm uninstall team`" in problem["remedy"]

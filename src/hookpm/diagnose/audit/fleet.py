@@ -1,12 +1,13 @@
 """Audit any number of repositories. Only one is in memory at a time."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from hookpm.diagnose.audit import provenance, repository
 from hookpm.diagnose.audit.provenance import Claim, Fault
-from hookpm.diagnose.audit.repository import Result
+from hookpm.diagnose.audit.repository import Locked, Result
 from hookpm.errors import render_hint
 from hookpm.model import Problem
 from hookpm.policy.policy_toml import Policy
@@ -18,11 +19,15 @@ def audit(folders: Iterable[Path], policy: Policy, progress: Callable[[str], Non
     """Return the result of each repository, in the given order."""
     results = []
     parsed: repository.Parsed = {}
+    locked: dict[Locked, Locked] = {}  # Repositories share one object for each equal entry.
     for folder in dict.fromkeys(folders):
         progress(f"Checking {folder}")
-        results.append(repository.inspect(folder, policy, parsed))
-    claims = (package.claim for result in results for package in result.packages)
-    faults = provenance.check(dict.fromkeys(filter(None, claims)), progress)
+        result = repository.inspect(folder, policy, parsed)
+        result.packages = [locked.setdefault(package, package) for package in result.packages]
+        results.append(result)
+        gc.collect(0)  # Its parsed files hold cycles, and hookpm rarely collects on its own.
+    claims = dict.fromkeys(package.claim for package in locked if package.claim)
+    faults = provenance.check(claims, progress)
     for result in results:
         # A source's own fault is one finding, however many packages and hosts it affects.
         unique: dict[tuple[str, str, str], Problem] = {}

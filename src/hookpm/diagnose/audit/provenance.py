@@ -14,6 +14,7 @@ from hookpm.sources import locations
 from hookpm.sources.cache import NoCache
 from hookpm.sources.fetch import CHECKSUM_MISMATCH, Sources
 from hookpm.sources.git import tags
+from hookpm.sources.index.signing import DAY, DEFAULT_DAYS, EXPIRED, moment
 from hookpm.system import parallel
 
 # Each repository has its own name for a registry. Under one name, they can share its answers.
@@ -98,7 +99,7 @@ def _unproven(error: HookpmError | OSError) -> Fault:
         return Fault("unproven", f"Cannot read a source: {error}.", "Check its permissions.")
     if error.code == CHECKSUM_MISMATCH:
         return Fault("source-mismatch", error.message, error.hint)
-    if error.code == "expired":
+    if error.code == EXPIRED:
         return Fault("expired-signature", error.message, error.hint)
     # The error's own hint may offer --offline, which would prove nothing.
     hint = "Check the source's location, the connection and your credentials, then audit again."
@@ -110,8 +111,6 @@ def _index_faults(sources: Sources, source: Source) -> Iterator[Fault]:
     name = source.registry or BUILTIN
     sources.check(name)
     if (root := sources.signed_root(name)) and root.expires is None:
-        from hookpm.sources.index.signing import DAY, DEFAULT_DAYS, moment
-
         # Its sequence number is the time of signing. Without a limit on that, a mirror could
         # hide a yank for ever by going back to such a signature.
         is_old = root.sequence + DEFAULT_DAYS * DAY < time.time()

@@ -24,6 +24,7 @@ from hookpm.sources.index.files import FolderFiles, IndexFiles
 
 ROOT = "signed/root"
 NAMESPACE = "hookpm-index"
+EXPIRED = "expired"  # The code of the error for a signature that has expired.
 DAY = 24 * 60 * 60
 DEFAULT_DAYS = 30  # A signature is valid for this long, unless the publisher chooses otherwise.
 _PUBLIC_KEY = re.compile(r"((?:ssh|ecdsa|sk)-[\w@.-]+ AAAA[A-Za-z0-9+/]+=*)(?: .*)?", re.ASCII)
@@ -83,7 +84,7 @@ class SignedIndex:
                 f"The signature of {self.files.location} expired on {moment(expires)}.",
                 "The server or the cache may have an old copy. Check this machine's clock, go "
                 "online, or ask the publisher to run `hookpm sign`.",
-                code="expired",
+                code=EXPIRED,
             )
 
     def package(self, name: str) -> bytes | None:
