@@ -314,3 +314,13 @@ def test_a_required_preset_may_turn_rules_off_but_another_may_not(lab, index, pu
 
     assert 'by preset team, with "files" in off' in problem["message"]
     assert "`hookpm uninstall team`" in problem["remedy"]
+
+
+def test_the_auditors_local_settings_and_a_linked_worktree_change_nothing(lab):
+    write(lab.repo, {"hookpm.toml": 'hosts = ["claude", "codex"]\n'})
+    write(lab.root, {"policy.toml": '[require]\nguard-git = "*"'})
+    lab.hookpm("install", "guard-git")
+    lab.commit()
+    lab.git("worktree", "add", "-q", lab.root / "linked")
+    lab.hookpm("disable", "guard-git", "--local")
+    assert codes(lab, ".", "../linked", "--policy-file", "../policy.toml") == [[], []]

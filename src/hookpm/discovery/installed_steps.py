@@ -31,7 +31,8 @@ class InstalledSteps:
         self.steps = {step["id"]: step for step in sorted(steps, key=lambda step: step["order"])}
         self._positions = {step_id: n for n, step_id in enumerate(self.steps)}
         self._archives: dict[str, Tree] = {}
-        self._local = local.read(str(env.root)) if scope == "repository" and not env.cloud else {}
+        is_personal = scope == "repository" and env.has_local_settings
+        self._local = local.read(str(env.root)) if is_personal else {}
 
     def in_order(self, ids: list[str]) -> list[dict[str, Any]]:
         """Return the steps with these ids as the runtime runs them. No ids means every step."""

@@ -25,6 +25,7 @@ class Environment:
         self.platform: str = "linux" if cloud else sys.platform
         self.variables: Mapping[str, str] = os.environ
         self.cloud = cloud
+        self.has_local_settings = not cloud  # Whether this user's `--local` settings apply.
 
     def is_file(self, path: Path) -> bool:
         return os.path.isfile(path)

@@ -13,6 +13,9 @@ from hookpm.policy.policy_toml import Policy
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 
+# These causes lie with one user or one checkout, and say nothing about the repository.
+_PERSONAL_SKIPS = ("unapproved", "worktree")
+
 
 class _RepositoryOnly(Environment):
     """Hides the auditor's own settings, hooks and variables, and those of the machine."""
@@ -21,6 +24,7 @@ class _RepositoryOnly(Environment):
         super().__init__(root)
         self.root, self.home = root, Path(root.anchor, "no-home")
         self.platform, self.variables = "linux", {}
+        self.has_local_settings = False
 
     def is_file(self, path: Path) -> bool:
         return path.is_relative_to(self.root) and super().is_file(path)
@@ -42,8 +46,8 @@ def problems(project: Project, policy: Policy) -> Iterator[Problem]:
     for name in project.manifest.hosts:
         inventory = Inventory(HOSTS[name], env)
         for hook in inventory.hooks:
-            if hook.skipped and hook.skipped.code == "unapproved":  # Each user approves hooks.
-                hook.skipped = None
+            if hook.skipped and hook.skipped.code in _PERSONAL_SKIPS:
+                hook.skipped = inventory.host.scope_skip(env, hook.scope)
         yield from _turned_off(project, policy, inventory)
         for conflict in conflicts.find(inventory):
             if not (policy.accept_conflicts and conflict.id in accepted):
