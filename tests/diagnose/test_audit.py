@@ -11,6 +11,7 @@ import pytest
 
 from support.hook_files import entry, hook_file, says
 from support.lab import shell_package, write
+from support.presets import as_user
 from support.registries import resign
 from support.servers import file_server
 
@@ -322,5 +323,5 @@ def test_the_auditors_local_settings_and_a_linked_worktree_change_nothing(lab):
     lab.hookpm("install", "guard-git")
     lab.commit()
     lab.git("worktree", "add", "-q", lab.root / "linked")
-    lab.hookpm("disable", "guard-git", "--local")
+    as_user(lab, "disable", "guard-git", "--local")
     assert codes(lab, ".", "../linked", "--policy-file", "../policy.toml") == [[], []]
