@@ -10,6 +10,7 @@ from .decisions import effect, report
 from .errors import Unavailable, answer_without_guard
 from .events import DENYING_EVENTS, REFUSALS
 from .importer import Importer
+from .launcher import TRIAL_SUFFIX
 from .masks import MARK, masked, merged
 from .timeouts import OutOfTime, in_thread
 
@@ -174,6 +175,7 @@ class Runner:
             step_event = event.replace(
                 package=_package_of(step["id"]), callbacks=[], user_messages=own_messages
             )
+            step_event.trial = step["id"].endswith(TRIAL_SUFFIX)
             step_event.deadline = time.monotonic() + step["timeout"]
             answer = self._run_step(dialect, step_event, step, outcome)
             callbacks += [(step, call, step_event.time_left()) for call in step_event.callbacks]

@@ -43,6 +43,7 @@ class Event:
     stop_active = False
     remote = False
     dry_run = False  # The call is only simulated, so nothing should be kept or sent.
+    trial = False  # This is a guard's second run for the call, with a report-only preset's config.
     package = ""  # The package whose handler is being called.
     deadline = float("inf")  # A time.monotonic() value.
 

@@ -120,6 +120,14 @@ def test_a_setting_that_an_update_removed_or_retyped_is_ignored(config):
     assert "hookpm config words limit --unset --local" in notices[0]
 
 
+def test_a_runtime_that_would_ignore_them_is_refused(lab):
+    install(lab, words=WORDS)
+    as_user(lab, "disable", "words", "--local")
+    lab.hookpm("install", "hookpm-runtime==1.1.0")
+    assert "ignores your --local settings" in lab.hookpm("list").stderr
+    assert "too old" in lab.hookpm("disable", "words", "--local", "--dry-run", code=1).stderr
+
+
 def test_they_can_be_undone_after_the_package_is_gone(lab):
     install(lab, words=WORDS)
     as_user(lab, "disable", "words", "--local")

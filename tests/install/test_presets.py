@@ -1,5 +1,7 @@
 """Presets and `config`, from the command line."""
 
+import json
+
 import pytest
 
 from hookpm.errors import HookpmError
@@ -105,3 +107,17 @@ def test_add_and_remove(default, inherited, own, action, text, result):
             new_value(*arguments)
     else:
         assert new_value(*arguments) == result
+
+
+def test_a_trial_does_not_count_a_call_twice(lab):
+    rule = '{ tool = "pay", argument = "amount", total-at-most = 10 }'
+    lab.hookpm("install", "guard-limits")
+    lab.hookpm("config", "guard-limits", "rules", "--add", rule)
+    acme = preset("acme", '[dependencies.guard-limits]\nconfig.mode = "ask"')
+    install(lab, "--report-only", acme=acme)
+    payload = json.dumps({"toolName": "pay", "toolArgs": {"amount": 4}, "cwd": str(lab.repo)})
+    (entry,) = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"][
+        "preToolUse"
+    ]
+    answers = [lab.run("bash", "-c", entry["bash"], stdin=payload).stdout for _ in range(3)]
+    assert ['"deny"' in answer for answer in answers] == [False, False, True]

@@ -36,6 +36,8 @@ def charge(
             hours, limit = rule.get("hours", DEFAULT_HOURS), Decimal(str(rule["total-at-most"]))
             # The limit is not part of the account, so a change to it keeps what was used.
             account = ascii((event.root, user, rule["tool"], rule["argument"], float(hours)))
+            if event.trial:  # The enforced run has charged this call already.
+                account += " trial"
             charged = database.execute("SELECT amount FROM charges WHERE account = ?", (account,))
             left = max(limit - sum(Decimal(text) for (text,) in charged), Decimal(0))
             # The cap keeps a number such as 1e9999999 from overflowing.

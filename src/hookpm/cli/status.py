@@ -6,6 +6,7 @@ import typer
 
 from hookpm.cli import options, output
 from hookpm.errors import Hint, HookpmError
+from hookpm.model import RUNTIME
 
 if TYPE_CHECKING:
     from hookpm.install.status import PackageState
@@ -21,7 +22,7 @@ def list_packages(
     hookpm list
     hookpm list --user --json
     """
-    from hookpm.install import status
+    from hookpm.install import runtime_support, status
     from hookpm.policy.suppression import suppression_warnings
     from hookpm.project import local
     from hookpm.project.installed import installed
@@ -29,9 +30,17 @@ def list_packages(
     scope = options.scope(user, policy)
     project = installed(scope)
     own = local.read(scope)
-    found = status.packages(project, own)
+    runtime = project.trees.get(RUNTIME)
+    is_ignored = own and runtime and not runtime_support.has_local_settings(runtime)
+    found = status.packages(project, None if is_ignored else own)
     warnings = suppression_warnings(scope, project.manifest.hosts) if found else []
-    warnings += status.caveats(project) + local.warnings(project, own)
+    warnings += status.caveats(project)
+    if is_ignored:
+        warnings.append(
+            f"This project's {RUNTIME} is too old, so it ignores your --local settings."
+        )
+    else:
+        warnings += local.warnings(project, own)
     for warning in warnings:
         output.warn(warning)
     packages = [package for package in found if not package.is_library]
