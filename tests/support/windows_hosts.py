@@ -7,6 +7,17 @@ from hookpm_runtime.dialects.samples import samples
 from support.wine import dos
 
 CONSTRAINED = '$ExecutionContext.SessionState.LanguageMode = "ConstrainedLanguage"; '
+# A guard that denies all but `make`, and gives the command as its reason.
+ECHO = {
+    "hook.toml": """
+        hooks = [{ id = "no", event = "preToolUse", stage = "guard", handler = "no:main" }]
+        package = { name = "no", version = "1.0.0" }
+    """,
+    "no.py": """
+        from hookpm_runtime import deny
+        def main(event): return None if event.command == "make" else deny(event.command)
+    """,
+}
 
 
 def entries(folder, host, event="preToolUse"):

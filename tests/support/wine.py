@@ -23,6 +23,7 @@ WINE, SERVER = Path("/usr/lib/wine/wine64"), Path("/usr/lib/wine/wineserver64")
 TOOLS = DOWNLOADS / "windows"
 PYTHON, PWSH = TOOLS / "python/python.exe", TOOLS / "powershell/powershell/pwsh.exe"
 TIMEOUT = 300
+_SYSTEM_PATH = r"C:\windows\system32;C:\windows\system32\WindowsPowerShell\v1.0"
 # Wine reads its overrides from each process's environment.
 _VARIABLES = {
     "WINEDEBUG": "-all",
@@ -141,7 +142,7 @@ class Windows:
 
     def run(self, command, cwd=None, env=None, stdin="", code=0):
         """Run a list of words or a whole command line. Check the exit code unless it is None."""
-        path = ";".join([*map(dos, self.path), r"C:\windows\system32"])
+        path = ";".join([*map(dos, self.path), _SYSTEM_PATH])
         done = self.wine.run(
             command=command,
             cwd=dos(cwd or self.lab.repo),

@@ -64,6 +64,10 @@ def change(
             *other_scope.warnings(proposal),
         ):
             output.warn(warning)
+        if scope.kind == "policy":
+            from hookpm.diagnose.programs import require_policy_python
+
+            require_policy_python(proposal)
         if proposal.installing:
             review_code(proposal, request, dry_run=dry_run, yes=yes, err=as_json)
         if not dry_run:

@@ -1,6 +1,5 @@
 """Report what a command changed, or what it would change."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from hookpm.install.request import Proposal
 from hookpm.model import RUNTIME, Release
 from hookpm.packages.powers import when
 from hookpm.project import vendor
+from hookpm.system.installed_programs import is_installed
 
 
 def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) -> None:
@@ -142,9 +142,9 @@ def warn_of_missing_programs(item: LoadedPackage) -> None:
     if any(hook.bash for hook in item.package.hooks):  # Only commands need the slow shell parser.
         from hookpm.packages import running
 
-        programs = running.programs(item.package, item.tree)
+        programs = running.programs_here(item.package, item.tree)
         files = running.missing_files(item.package)
-    missing = [f"requires {p}, which is not on PATH" for p in programs if not shutil.which(p)]
+    missing = [f"requires {p}, which is not on PATH" for p in programs if not is_installed(p)]
     missing += [f"runs {path}, which does not exist on this machine" for path in files]
     for text in missing:
         output.warn(

@@ -1,20 +1,18 @@
 """Checks that the programs which hooks start are installed and work."""
 
-import os
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from hookpm.diagnose import pythons
 from hookpm.errors import Hint, HookpmError, render_hint
 from hookpm.hosts.launcher import Entries
 from hookpm.install.request import Proposal
-from hookpm.model import RUNTIME, Package, Problem, Tree
+from hookpm.model import RUNTIME, Problem
 from hookpm.packages import running
 from hookpm.project.installed import Project
 from hookpm.shell.wrappers import SHELL_BUILTINS
+from hookpm.system.installed_programs import is_installed
 from hookpm_runtime import windows
 
 Needs = Mapping[str, tuple[str, int | None]]  # Maps each program to the file and line that need it.
@@ -26,7 +24,7 @@ def problems(projects: Sequence[Project], linted: Needs, cwd: Path) -> list[Prob
         program: (project.label(project.location(name)), None)
         for project in projects
         for name in _enabled(project)
-        for program in needed(project.packages[name], project.trees[name])
+        for program in running.programs_here(project.packages[name], project.trees[name])
     }
     return [
         *_missing({**linted, **needs}),
@@ -44,27 +42,6 @@ def require_policy_python(proposal: Proposal) -> None:
         entries = Entries(project.scope, runtime=proposal.packages[RUNTIME].tree, hosts=hosts)
         for problem in pythons.check_policy("", entries):
             raise HookpmError(problem.message, problem.remedy)
-
-
-def needed(package: Package, tree: Tree) -> list[str]:
-    """Return the programs that a package needs on this platform."""
-    if sys.platform != "win32":
-        return running.programs(package, tree)
-    hooks = tuple(hook for hook in package.hooks if hook.bash and not hook.powershell)
-    found = ["bash"] if hooks else []
-    found += running.programs(replace(package, hooks=hooks), tree)
-    return [name for name in dict.fromkeys(found) if name != "python3"]  # The runtime stands in.
-
-
-def is_installed(program: str) -> bool:
-    if sys.platform != "win32":
-        return bool(shutil.which(program))
-    folders = os.get_exec_path()
-    if bash := windows.find_bash():  # It adds its own programs to PATH.
-        folders += [f"{Path(bash).parents[1]}/{own}" for own in ("bin", "usr/bin", "mingw64/bin")]
-    elif program == "bash":
-        return False
-    return bool(shutil.which(program, path=os.pathsep.join(folders)))
 
 
 def _missing_files(projects: Sequence[Project]) -> list[Problem]:

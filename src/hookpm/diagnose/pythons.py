@@ -83,8 +83,9 @@ def _machine_path() -> list[str]:
 
 def _find(names: Sequence[str], folders: Sequence[str]) -> Iterator[str]:
     """Each name has its folder, because on Windows `which` would try the current folder first."""
-    suffix = ".exe" if sys.platform == "win32" else ""
-    paths = (os.path.join(f, name + suffix) for name in names for f in folders if os.path.isabs(f))
+    if sys.platform == "win32":  # A version manager's shim is a batch file.
+        names = [name + suffix for name in names for suffix in (".exe", ".bat", ".cmd")]
+    paths = (os.path.join(f, name) for name in names for f in folders if os.path.isabs(f))
     return filter(shutil.which, dict.fromkeys(paths))
 
 

@@ -1,6 +1,5 @@
 """Cursor, as its documentation describes it. It also runs the hooks in Claude Code's settings."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from hookpm.hosts.hook_file import Entry, Syntax
 from hookpm.hosts.launcher import Call, Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import LoadedFile, Registration, Skip
+from hookpm.system.files import relative_path
 from hookpm_runtime.dialects import cursor
 from hookpm_runtime.dialects.cursor_narrow import NARROW_EVENTS
 
@@ -38,7 +38,7 @@ class Cursor(SettingsHost):
         if scope.kind == "policy":
             return entries.simple_policy_command(call)
         start = scope.home if scope.kind == "repository" else self.hook_file(scope).parent.resolve()
-        return entries.simple_command(call, Path(os.path.relpath(scope.vendor, start)).as_posix())
+        return entries.simple_command(call, relative_path(scope.vendor, start))
 
     def matcher_names(self, entry: Entry, subject: str) -> tuple[str, ...]:
         if entry.group is None:

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hookpm.model import Hook, Package, Tree
 from hookpm.shell import crawler, walker
@@ -80,6 +81,16 @@ def programs(package: Package, tree: Tree) -> list[str]:
     """Return the programs that the package declares, and those that its commands need too."""
     started = (name for hook in package.hooks if hook.bash for name in _started(hook, tree))
     return list(dict.fromkeys([*package.requires, *started]))
+
+
+def programs_here(package: Package, tree: Tree) -> list[str]:
+    """Return the programs that the package needs on this platform."""
+    if os.name != "nt":
+        return programs(package, tree)
+    hooks = tuple(hook for hook in package.hooks if hook.bash and not hook.powershell)
+    found = ["bash"] if hooks else []
+    found += programs(replace(package, hooks=hooks), tree)
+    return [name for name in dict.fromkeys(found) if name != "python3"]  # The runtime stands in.
 
 
 def missing_files(package: Package) -> list[str]:

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from hookpm.errors import HookpmError
 from hookpm.model import Scope
 from hookpm.system import urls
+from hookpm.system.files import relative_path
 
 _FILE_URL = re.compile(r"file://(?:localhost(?=/))?")
 # Git's rule is that a colon before any slash names a server, unless it follows a drive letter.
@@ -49,7 +50,7 @@ def resolve(base: Path, location: str) -> Path:
 
 def relative_to_manifest(scope: Scope, folder: Path) -> str:
     """Return the relative location that `resolve` turns back into `folder`."""
-    path = Path(os.path.relpath(folder, scope.base.resolve())).as_posix()
+    path = relative_path(folder, scope.base.resolve())
     return f"./{path}" if path.startswith("~") else path
 
 

@@ -18,6 +18,13 @@ def byte_order_mark(data: bytes) -> bytes:
     return codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
 
 
+def relative_path(path: Path, start: Path) -> str:
+    """Return the way from `start` to `path`, with slashes. To another drive, that is absolute."""
+    if path.drive.lower() != start.drive.lower():
+        return path.as_posix()
+    return Path(os.path.relpath(path, start)).as_posix()
+
+
 def write_folder(folder: Path, tree: Tree) -> None:
     """Write a tree of files. This is not atomic, so no running agent may be reading the folder."""
     for name, (data, executable) in tree.items():

@@ -27,6 +27,9 @@ def matching_calls(
         return [event] if subject is None or _matches(matcher, subject) else []
 
     whole = translate_call(event, source, target)
+    # A hook in Claude Code's format looks for Bash, which is also Copilot's name for PowerShell.
+    if whole.tool == "PowerShell" != event.tool and whole.tool not in (matcher or ""):
+        whole = whole.replace(tool="Bash")
     names = [whole.tool, *target.other_names(whole)]
     # A matcher for "every tool but Bash" must not match Bash under another of its names.
     if "(?!" not in (matcher or ""):

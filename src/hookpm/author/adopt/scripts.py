@@ -16,7 +16,7 @@ from hookpm.shell import crawler, interpreters, variables
 from hookpm.shell.paths import PathRef
 from hookpm.shell.resolver import NotInPackage, PathResolver
 from hookpm.system import git
-from hookpm.system.files import is_executable
+from hookpm.system.files import is_executable, relative_path
 
 # `..` in a path, `.parent.parent`, `.parents[1]`, or two calls of `dirname` or `Split-Path`.
 _REACHES_PARENT_FOLDER = re.compile(
@@ -53,7 +53,7 @@ class ScriptCollector(PathResolver):
         self.working_folders: list[Path] = []
         super().__init__(
             self.files,
-            Path(os.path.relpath(hook_file.parent, self.root)).as_posix(),
+            relative_path(hook_file.parent, self.root),
             hook_folder_variable=variables.PROJECT_ROOT if scope.kind == "repository" else "HOME",
         )
 
