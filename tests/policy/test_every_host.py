@@ -9,6 +9,7 @@ import pytest
 
 from hookpm.errors import HookpmError
 from hookpm.hosts import codex_requirements
+from hookpm.hosts.table import HOSTS
 from support.agents import AGENTS
 from support.hook_files import logged, logs
 from support.lab import HOOKPM, shell_package, snapshot, write
@@ -165,3 +166,7 @@ def test_a_key_that_the_administrator_adds_below_codexs_switch_keeps_its_table()
 def test_a_requirements_file_that_cannot_be_edited_is_an_error(text):
     with pytest.raises(HookpmError, match=r"r\.toml"):
         codex_requirements.with_switch(text, Path("r.toml"))
+
+
+def test_every_host_has_a_policy_folder_of_its_own_on_windows():
+    assert [h.name for h in HOSTS.values() if h.dialect.policy_folder("win32")[:3] != "C:/"] == []

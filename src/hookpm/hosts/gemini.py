@@ -11,6 +11,7 @@ from typing import Any
 
 from hookpm.hosts import loading
 from hookpm.hosts.environment import Environment
+from hookpm.hosts.hook_file import Entry
 from hookpm.hosts.launcher import Entries
 from hookpm.hosts.settings_host import SettingsHost
 from hookpm.hosts.values import Launch, LoadedFile, Registration, Skip
@@ -76,6 +77,12 @@ class Gemini(SettingsHost):
             return Skip("variable", reason, "Unset that variable.")
         return None
 
+    def entry_skip(self, env: Environment, source: LoadedFile, entry: Entry) -> Skip | None:
+        if source.scope == "policy" and self._trusts(env) is False:
+            reason = "Gemini CLI loads no hooks in a folder that the user has chosen not to trust."
+            return Skip("untrusted", reason, "Trust the folder with /permissions.")
+        return None
+
     def registrations(self, env: Environment, sources: Sequence[LoadedFile]) -> list[Registration]:
         disabled_in: dict[str, str] = {}
         for source in sources:
@@ -102,7 +109,7 @@ class Gemini(SettingsHost):
 
     def setup_problems(self, env: Environment, files: Sequence[LoadedFile]) -> Iterator[Problem]:
         in_project = [file.parsed.file for file in files if file.scope == "repository"]
-        if in_project and not self._is_trusted(env):
+        if in_project and not self._trusts(env):
             yield Problem(
                 "warning",
                 "untrusted-folder",
@@ -118,7 +125,8 @@ class Gemini(SettingsHost):
                 source.skipped = _insecure_policy_skip(env, source.path)
             yield source
 
-    def _is_trusted(self, env: Environment) -> bool:
+    def _trusts(self, env: Environment) -> bool | None:
+        """Return whether the user trusts the project, or None if they have not said."""
         if env.variables.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return True
         levels = loading.read_json(env, self.user_folder(env) / "trustedFolders.json")
@@ -127,7 +135,7 @@ class Gemini(SettingsHost):
             covered = Path(folder).parent if levels[folder] == "TRUST_PARENT" else Path(folder)
             if env.root.is_relative_to(covered):
                 return bool(levels[folder] != "DO_NOT_TRUST")
-        return False
+        return None
 
 
 def _insecure_policy_skip(env: Environment, path: Path) -> Skip | None:

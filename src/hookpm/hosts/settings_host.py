@@ -282,6 +282,8 @@ class SettingsHost(Host):
         }
 
     def _not_for(self, entries: Entries) -> list[str]:
+        if entries.scope.kind == "policy":  # No host reads another's policy file.
+            return []
         return [NOT_FOR + name for name in self.also_read_by if name in entries.hosts]
 
     def _runs(self, hook: Hook) -> bool:

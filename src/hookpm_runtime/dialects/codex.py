@@ -32,7 +32,7 @@ TOOLS = {
     "apply_patch": Tool("patch", patch="command"),
     "view_image": Tool("image", path="path"),
 }
-POLICY_FOLDERS = {"linux": "/etc/codex"}
+POLICY_FOLDERS = {"linux": "/etc/codex", "win32": "C:/ProgramData/OpenAI/Codex"}
 # Codex ignores an answer that has any other key at the top level.
 ANSWER_KEYS = {
     "continue",
