@@ -44,6 +44,7 @@ class StepResult:
         self.answer = Answer()
         self.unenforced = Answer()
         self.is_overruled = False
+        self.is_question = False  # The step asked, though the host may only be able to deny.
         self.seconds = 0.0
         self.is_slow = False
         self.failure = ""
@@ -226,7 +227,7 @@ class Runner:
                 if usable.rewrites:
                     dialect.apply_rewrite(event, usable)  # This raises if the host cannot use it.
                 outcome.warnings += [f"{step['id']}: {dialect.title} {part}" for part in lost]
-                result.answer = usable
+                result.answer, result.is_question = usable, answer.decision == "ask"
             if self.repeats:
                 self.repeats.after(step, event, result.answer)
         except Unavailable as error:

@@ -128,7 +128,7 @@ def _run(
     if not dry_run and (is_notable or (session and session.questions)):
         from .recorder import record
 
-        record(runner, outcome, root, scope, session)
+        record(runner, dialect, outcome, root, scope, session)
 
     if session and name == "configChange":
         from . import hold

@@ -10,25 +10,32 @@ import time
 from . import credentials, decisions, exemptions, history
 from .decisions import MAX_TEXT_LENGTH
 from .dialects.base import as_text
-from .events import DENYING_EVENTS
 from .masks import masked, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chain import Outcome, Runner, StepResult
     from .checkout import Json
+    from .dialects.base import Dialect
     from .session import Session
 
 MAX_RULE_LENGTH = 100
 MAX_SHOWN_LENGTH = 20_000  # `hookpm allow` shows this much of a call.
 WITHHELD = "(withheld, because masking failed)"
+ALLOW_HINT = "run `hookpm allow` in your own terminal to let this call through once."
+_ALLOW_HINT_FOR_AGENT = " If nobody can be asked, the user can pass it once with `hookpm allow`."
 _QUESTION_SECONDS = 600  # After this, an unanswered question is forgotten at the next call.
 # Recording gets the time that the steps have left of their limits, within these bounds.
 _MIN_SECONDS, _MAX_SECONDS = 0.4, 5.0
 
 
 def record(
-    runner: Runner, outcome: Outcome, root: str, scope: str, session: Session | None = None
+    runner: Runner,
+    dialect: Dialect,
+    outcome: Outcome,
+    root: str,
+    scope: str,
+    session: Session | None = None,
 ) -> None:
     """Record an outcome. If that fails, the user is told, and the answer stands."""
     recorder = _Recorder(runner, outcome)
@@ -38,11 +45,20 @@ def record(
             records += recorder.follow_questions(session)
         if records:
             runner.limit(recorder.seconds, lambda: history.append(root, records))
-        if outcome.event.name in DENYING_EVENTS and not outcome.event.remote:
-            recorder.keep_denial(root, scope)
+        if recorder.keep_denial(root, scope):
+            _tell_of_allow(dialect, outcome)
     except BaseException as error:
         cause = error.strerror if isinstance(error, OSError) else type(error).__name__
         outcome.warnings.append(f"the history could not be written: {cause}.")
+
+
+def _tell_of_allow(dialect: Dialect, outcome: Outcome) -> None:
+    if outcome.answer.decision == "deny":
+        outcome.warnings.append(ALLOW_HINT)
+    # A session in which nobody can be asked may print no messages either. The agent can pass it on.
+    if any(result.is_question and result.answer.decision for result in outcome.results):
+        outcome.answer.reason += _ALLOW_HINT_FOR_AGENT
+        outcome.output = dialect.write_answer(outcome.event, outcome.answer)
 
 
 class _Recorder:
@@ -91,12 +107,15 @@ class _Recorder:
             ]
         return records
 
-    def keep_denial(self, root: str, scope: str) -> None:
-        """A question is kept too, because a host that has nobody to ask denies the call."""
+    def keep_denial(self, root: str, scope: str) -> bool:
+        """Keep a denied call, and return whether there is one that the user may allow.
+
+        A question is kept too, because a host that has nobody to ask denies the call.
+        """
         event, decision = self.event, self.outcome.answer.decision
-        is_question = decision == "ask" and event.name == "preToolUse"
-        if not event.tool or not (decision == "deny" or is_question):
-            return
+        is_refused = decision == "deny" or (decision == "ask" and event.name == "preToolUse")
+        if not is_refused or not event.tool or event.remote:
+            return False
         objections = [
             {
                 "hook": result.step,
@@ -120,11 +139,7 @@ class _Recorder:
             "objections": objections,
         }
         exemptions.remember_denial(root, scope, denial)
-        if not any(objection["obstacle"] for objection in objections):
-            start = "if you were not asked, " if is_question else ""
-            self.outcome.warnings.append(
-                f"{start}run `hookpm allow` in your own terminal to let this call through once."
-            )
+        return not any(objection["obstacle"] for objection in objections)
 
     def _record(self, step_id: str, rule: str, decision: str, reason: str) -> Json:
         event, (package, _, hook) = self.event, step_id.partition(":")

@@ -68,7 +68,7 @@ def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> byte
         return message({"problem": f"The request cannot be read: {str(error)[:200]}"})
     outcome = runner.run(dialect, name, payload, root=root, remote=True)
     if any(result.is_notable for result in outcome.results):
-        record(runner, outcome, root, "repository")
+        record(runner, dialect, outcome, root, "repository")
     # A failure's description may quote the payload, so only its type goes to the log.
     failures = [f"{r.step} failed with {r.error_type}" for r in outcome.results if r.failure]
     failures += [

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hookpm_runtime.recorder import ALLOW_HINT
 from support import mishaps
 from support.lab import shell_package, write
 from support.mishaps import MISHAPS
@@ -45,7 +46,8 @@ class Session:
             env = {"COPILOT_CLI": "1", **entry.get("env", {})}
             done = self.lab.run(*self.prefix, *argv, stdin=json.dumps(payload), env=env)
             for answer in map(json.loads, done.stdout.splitlines()):
-                self.notices += [answer["message"]] if "message" in answer else []
+                if "message" in answer and ALLOW_HINT not in answer["message"]:
+                    self.notices.append(answer["message"])
                 decision = answer.get("permissionDecision", decision)
         return decision
 

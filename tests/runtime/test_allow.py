@@ -137,6 +137,7 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
 
     assert "cannot be used from an agent's shell" in (lab.repo / "refusal").read_text()
     assert (lab.repo / "made/count").read_text() == "ran\n"
+    assert transcript.everything.count("pass it once with `hookpm allow`") > 0
     assert transcript.everything.count("Objection7") == 0
     logged = [(d["package"], d["decision"], d["enforced"]) for d in lab.json("log")["decisions"]]
     assert ("never", "deny", False) in logged

@@ -34,7 +34,9 @@ def test_stop_reasons_are_joined(vendor):
 def test_an_ask_is_kept_when_later_hooks_add_context(vendor):
     vendor.handler("a", "return ask('maybe') | context('one')")
     vendor.handler("b", "return context('two')")
-    assert vendor.answer() == ask("maybe") | context("one\n\ntwo")
+    answer = vendor.answer()
+    assert answer.reason.startswith("maybe ") and "hookpm allow" in answer.reason
+    assert answer.replace(reason="") == ask("") | context("one\n\ntwo")
 
 
 def test_no_objection_prints_nothing(vendor):

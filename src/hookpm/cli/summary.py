@@ -13,7 +13,8 @@ from hookpm.install.plan import Change
 from hookpm.install.request import Proposal
 from hookpm.model import RUNTIME, Release
 from hookpm.packages.powers import when
-from hookpm.project import vendor
+from hookpm.project import order, vendor
+from hookpm.project.dependencies import report_only_packages
 from hookpm.system.installed_programs import is_installed
 
 
@@ -23,6 +24,7 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
     installing = [item for item in proposal.installing if _should_report(proposal, item)]
     scope = project.scope.kind
     enabled_ids = {step.id for step in proposal.steps}
+    on_trial = report_only_packages(proposal.manifest, proposal.plan.packages)
     for item in installing:
         name = item.release.name
         old = project.lock.get(name)
@@ -30,6 +32,8 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
         output.say(f"{verb} {name} {version_change(old, item.release)}", "green", bold=True)
         for hook in item.package.hooks:
             state = f"runs on {when(hook)}" if f"{name}:{hook.id}" in enabled_ids else "is disabled"
+            if name in on_trial and not order.can_be_report_only(hook):
+                state = "does not run while it is report-only"
             output.say(f"  {name}:{hook.id} {state}")
     for name in proposal.removing:
         output.say(f"Removed {name} {project.lock[name].version}", "green", bold=True)
@@ -40,6 +44,9 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
             output.warn(
                 Hint(f"{name} is disabled. To enable it, run", f"enable {name}").render(scope)
             )
+        elif name in on_trial:
+            advice = f"{name} is report-only, so it stops and masks nothing. To enforce it, run"
+            output.say(Hint(advice, f"enable {name}").render(scope), "yellow")
     if not difference.changes:
         output.say(f"Nothing to change: {render_hint(no_change_reason, scope)}")
         return

@@ -35,8 +35,12 @@ def is_on(hook: Hook, entry: Requirement, values: Mapping[str, Any]) -> bool:
 
 
 def can_be_report_only(hook: Hook) -> bool:
-    """Nothing can hold back a hook that Claude Code itself evaluates, so it is left out."""
-    return not hook.claude_entry
+    """Return false for a hook that a report-only package must do without.
+
+    Nothing can hold back the answer of one that Claude Code itself evaluates. And without the
+    answer to worktreeCreate, Claude Code would have no worktree.
+    """
+    return not hook.claude_entry and hook.event != "worktreeCreate"
 
 
 def unknown_package_warnings(manifest: Manifest, packages: Collection[str]) -> list[str]:
