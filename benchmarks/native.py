@@ -54,6 +54,7 @@ CALLS = [
 _FRAMING = re.compile(
     r'from command: "(?s:.*?(?:; \}|\.sh"))": |'  # Claude Code quotes the entry that blocks a stop.
     r"\S*/\S*|\[[^\]\n]*PLUGIN_ROOT[^\]\n]*\]:|No stderr output"
+    r"|If nobody can be asked, [^.]*\."  # The runtime adds this to a question.
     r"|\b\w+(:\w+)? hook (success|additional context|error|feedback|blocking error)\b"
 )
 

@@ -119,7 +119,7 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
     # Claude Code runs the two scopes' entries at once, and they have the very same step there.
     different = "" if host == "claude" else 'off = ["aws"]\n'
     write(lab.home, {".config/hookpm/hookpm.toml": guard + rules + different})
-    write(lab.repo, {"hookpm.toml": guard + rules})
+    write(lab.repo, {"hookpm.toml": guard + rules + "[hooks.guard-secrets]"})
     lab.hookpm("install", "--user")
     never = shell_package("never", script="echo Objection7 >&2; exit 2", hook='stage = "guard"')
     lab.install_local("never", never, "--report-only")
@@ -141,4 +141,6 @@ def test_a_trial_and_an_exception_on_a_real_agent(lab, host):
     assert transcript.everything.count("Objection7") == 0
     logged = [(d["package"], d["decision"], d["enforced"]) for d in lab.json("log")["decisions"]]
     assert ("never", "deny", False) in logged
+    # guard-secrets starts the runtime after each call, and no refused question may count as a yes.
+    assert ("guard-dangerous", "approved", False) not in logged
     assert logged.count(("guard-dangerous", "allowed", False)) == (1 if host == "claude" else 2)
