@@ -93,6 +93,8 @@ class _Recorder:
             records = [self._record(q["step"], q["rule"], decisions.APPROVED, "") for q in same]
         elif self.event.name == "preToolUse":  # The agent is trying again.
             ran = {result.step for result in self.outcome.results}
+            if repeats := self.runner.repeats:  # The other scope may have run these this time.
+                ran |= {s["id"] for s in self.runner.steps if repeats.is_shared(s, self.event)}
             closed = [question for question in same if question["step"] in ran]
         session.questions = [
             question
