@@ -130,6 +130,13 @@ def test_the_commands_in_a_claude_code_skill_reach_the_guards(lab):
     lab.hookpm("verify")
 
 
+def test_an_older_runtime_gets_no_entry_for_a_skills_commands(lab):
+    lab.hookpm("host", "add", "claude")
+    lab.hookpm("install", "guard-paths==1.1.0", "hookkit==1.1.0", "hookpm-runtime==1.1.0")
+    hooks = json.loads((lab.repo / ".claude/settings.json").read_text())["hooks"]
+    assert "PreToolUse" in hooks and "PreSkillShellCommand" not in hooks
+
+
 def test_codex_fires_post_compact(lab):
     install(lab, "codex", ("preCompact", "note"), ("postCompact", "note", 'matcher = "auto"'))
     codex = AGENTS["codex"]

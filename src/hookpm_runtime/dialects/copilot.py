@@ -122,7 +122,7 @@ class Copilot(Dialect):
 
     def matcher_subject(self, event: Event) -> str | None:
         if event.name == "preMcpToolCall":
-            return f"{event.raw.get('serverName')}/{event.raw.get('toolName')}"
+            return "/".join(as_text(event.raw.get(key)) for key in ("serverName", "toolName"))
         return super().matcher_subject(event)
 
     def read_payload(self, name: str, payload: object, **fields: Any) -> Event:
