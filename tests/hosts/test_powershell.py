@@ -34,7 +34,7 @@ def test_entries_run_from_a_path_with_spaces(lab, user):
         return fire(lab, entry, command, repo, COPILOT_HOME=home, **env)
 
     assert run(native) == "word a\n"
-    assert json.loads(run(guard))["permissionDecision"] == "deny"
+    assert json.loads(run(guard).splitlines()[-1])["permissionDecision"] == "deny"
     assert run(guard, "git status") == ""
     lab.run("rm", "-r", root / "hookpm")
     assert "git reset" in run(guard) and run(native).endswith("word a\n")

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from support import inside_wine
 from support.lab import _checked
+from support.mounts import read_only
 from support.programs import DOWNLOADS, PROJECT, missing
 
 WINE, SERVER = Path("/usr/lib/wine/wine64"), Path("/usr/lib/wine/wineserver64")
@@ -68,8 +69,10 @@ class Wine:
             shutil.copy(registry, prefix)
         (prefix / ".update-timestamp").write_text("disable\n")
         self.env = {**_VARIABLES, "WINEPREFIX": str(prefix), "HOME": str(prefix), "LANG": "C.UTF-8"}
+        # Drive Z: is this machine's root, so a Linux policy path would lead to the real /etc.
+        self.confined = read_only("/etc")
         self.process = subprocess.Popen(
-            [WINE, PYTHON, "-IS", dos(inside_wine.__file__)],
+            [*self.confined, WINE, PYTHON, "-IS", dos(inside_wine.__file__)],
             env=self.env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -86,7 +89,7 @@ class Wine:
     def stop(self):
         """End every process of this prefix, and return what Wine has printed."""
         for option in ("--kill", "--wait"):
-            subprocess.run([SERVER, option], env=self.env, timeout=TIMEOUT)
+            subprocess.run([*self.confined, SERVER, option], env=self.env, timeout=TIMEOUT)
         return self.process.communicate(timeout=TIMEOUT)[1]
 
 
