@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from hookpm_runtime import windows
+from hookpm_runtime import conditions, dialects, windows
 from hookpm_runtime.dialects.samples import samples
+from hookpm_runtime.dialects.translate import matching_calls
 from support.lab import shell_package, write
 from support.mounts import without_python
 from support.private_etc import PrivateEtc, needs_root
@@ -79,3 +80,23 @@ def test_a_users_entry_for_a_trusted_checkout_gets_the_payload_in_powershell(lab
     lab.hookpm("trust")
     below = write(lab.repo / "src", {"a": ""})
     assert reason(lab, "gemini", PWSH, *entries(lab.home, "gemini"), cwd=below) == "this"
+
+
+@pytest.mark.parametrize(
+    ("matcher", "condition", "tools"),
+    [
+        ("Bash", "Bash(git push *)", ["Bash"]),
+        ("Bash", "Bash(rm *)", []),
+        (None, "PowerShell(git *)", ["Bash"]),
+        ("Bash|PowerShell", "*", ["PowerShell"]),
+        ("Edit", "*", []),
+    ],
+)
+def test_a_claude_hook_gets_powershell_as_bash_unless_it_asks_for_it(matcher, condition, tools):
+    [sample, *_] = samples("copilot", "preToolUse", "/", command="git push", shell="powershell")
+    host, own = sample.dialect, dialects.get("claude_command")
+    event = host.read_payload("preToolUse", sample.payload)
+    calls = conditions.select(
+        condition, matching_calls(matcher, event, host, own), event, host, own
+    )
+    assert [call.tool for call in calls] == tools
