@@ -34,6 +34,7 @@ PAGES = [
 HOOKPM = typer.main.get_command(app)
 
 ONLY_PARSED = {"hookpm serve &"}  # it stays up; tests/serve runs it
+ROLLOUT = "docs/teams.md"  # test_rollout.py follows it
 EXIT_CODES = {("docs/lint.md", "hookpm lint"): 1}
 EXAMPLE_INDEX = "https://hooks.example.com/index"  # stands for the folder `public`
 EXAMPLE_GIT = ("https://github.com/", "https://git.example.com/", "git@example.com:")
@@ -137,7 +138,7 @@ PREPARE = {
     "docs/order.md": order,
     "docs/publishing.md": registries,
     "docs/registries.md": registries,
-    "docs/teams.md": protected,
+    "docs/updating.md": protected,
 }
 
 
@@ -151,7 +152,7 @@ def type_in(lab, line, prefix):
         return subprocess.run(argv, cwd=lab.repo, env=lab.env, stdin=stdin, **options)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page != ROLLOUT])
 def test_a_pages_commands_run_in_order(lab, page):
     # Nothing can leave the machine: git has only folders, and HTTP a proxy that it refuses.
     lab.env |= {"GIT_ALLOW_PROTOCOL": "file", "ALL_PROXY": "none://", "BROWSER": "true"}
