@@ -24,6 +24,7 @@ from support.foreign import grouped
 from support.lab import shell_package, write
 from support.private_etc import PrivateEtc
 from support.programs import PROJECT, program
+from support.transcripts import past_calls
 
 PACKAGES = PROJECT / "registry-index/packages"
 PAGES = [
@@ -113,6 +114,11 @@ def denied_call(lab):
     lab.run("bash", "-c", hooks["preToolUse"][0]["bash"], stdin=json.dumps(call))
 
 
+def past_session(lab):
+    protected(lab)
+    past_calls(lab, "ls", "git push --force")
+
+
 def lint(lab):
     write(lab.repo, {".github/hooks/guard.json": hook_file("preToolUze")})
 
@@ -138,6 +144,7 @@ PREPARE = {
     "docs/order.md": order,
     "docs/publishing.md": registries,
     "docs/registries.md": registries,
+    "docs/replay.md": past_session,
     "docs/updating.md": protected,
 }
 
