@@ -61,13 +61,19 @@ class Event:
         self.user_messages: list[str] = []
         # This returns what the installed maskers find in a text, given its key in JSON data.
         self.find_masked: Callable[[str, str], list[Span]] = lambda text, key: []
+        self._set(fields)
+
+    def replace(self, **changes: Any) -> Event:
+        copy = Event.__new__(Event)  # Every step gets a copy, so the defaults are not built again.
+        vars(copy).update(vars(self))
+        copy._set(changes)
+        return copy
+
+    def _set(self, fields: dict[str, Any]) -> None:
         for key, value in fields.items():
             if not hasattr(self, key):
                 raise TypeError(f"an event has no field {key!r}")
             setattr(self, key, value)
-
-    def replace(self, **changes: Any) -> Event:
-        return Event(**{**vars(self), **changes})
 
     @property
     def tool_names(self) -> list[str]:

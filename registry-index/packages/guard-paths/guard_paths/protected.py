@@ -353,6 +353,12 @@ def _fits(name: str, pattern: str) -> bool:
 
 def _covers(pattern: list[str], parts: list[str], or_above: bool) -> bool:
     """Return whether the path is a match or is below one. `or_above` adds a match's parents."""
+    # Almost every pattern differs from the path before any `**`, which is quick to see.
+    for part, wanted in zip(parts, pattern):
+        if wanted == "**":
+            break
+        if part != wanted and not _fits(part, wanted):
+            return False
     reached = {0}
     for part in parts:
         reached |= {at + 1 for at in reached if pattern[at : at + 1] == ["**"]}
