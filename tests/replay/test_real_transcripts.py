@@ -24,6 +24,7 @@ SPY = {
         def look(event):
             args = event.args if event.kind == "mcp" else {}
             seen = [event.tool, event.cwd, event.command, event.paths, event.content, args]
+            seen += [event.kind, event.is_typed, event.unmasked_when, event.root, event.other_roots]
             if event.dry_run:
                 return deny(json.dumps(seen))
             with open(os.path.expanduser("~/seen"), "a") as file:

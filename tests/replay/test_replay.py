@@ -9,7 +9,7 @@ from hookpm.replay.transcripts.project import Transcripts
 from hookpm_runtime.decisions import timestamp
 from support.builtin import TOKEN, install
 from support.lab import shell_package, snapshot, write
-from support.presets import as_user
+from support.presets import as_user, preset
 from support.transcripts import claude_entry, claude_file, past_calls, write_lines
 
 NPM_RULE = 'config.rules = [{ id = "pnpm", match = "npm install" }]'
@@ -19,7 +19,8 @@ def guard(body, name="mine", version="1.0.0"):
     return {
         "hook.toml": f'[package]\nname = "{name}"\nversion = "{version}"\n[[hooks]]\nid = "check"\n'
         'event = "preToolUse"\nstage = "guard"\nhandler = "mine:check"\n',
-        "mine.py": f"import os\nfrom hookpm_runtime import deny\ndef check(event):\n    {body}\n",
+        "mine.py": "import os\nfrom hookpm_runtime import Answer, deny\n"
+        f"def check(event):\n    {body}\n",
     }
 
 
@@ -95,6 +96,39 @@ def test_a_report_only_guard_would_deny(lab):
 
     write(lab.repo, {"hookpm.toml": "[hooks.guard-dangerous]"})
     assert "would deny -> deny" in lab.hookpm("replay").stdout
+
+
+def test_a_preset_is_replayed_before_its_install_on_trial_and_before_it_is_enforced(lab):
+    install(lab, "guard-dangerous")
+    write(lab.repo / "team", preset("team", f"[dependencies.guard-dangerous]\n{NPM_RULE}"))
+    past_calls(lab, "git push -f", "npm install")
+    report = lab.json("replay", "./team", "--yes")
+    assert verdicts(report, "previous", "rule") == [("npm install", "pass", "team.pnpm")]
+
+    lab.hookpm("install", "./team", "--report-only", "--yes")
+    assert verdicts(lab.json("replay"), "hook", "rule", "enforced") == [
+        ("git push -f", "check", "git.force-push", True),
+        ("npm install", "check.trial", "team.pnpm", False),
+    ]
+
+    manifest = lab.repo / "hookpm.toml"
+    manifest.write_text(manifest.read_text().replace("report-only = true", "report-only = false"))
+    report = lab.json("replay")
+    assert verdicts(report, "previous", "enforced") == [("npm install", "would deny", True)]
+
+
+def test_a_guard_that_ends_the_turn_objects_too(lab):
+    lab.install_local("mine", guard('return Answer(halt="Stop.")'))
+    past_calls(lab, "ls")
+    assert verdicts(lab.json("replay"), "decision", "reason") == [("ls", "halt", "Stop.")]
+
+
+def test_the_checkout_that_an_agent_left_for_a_worktree_stays_protected(lab):
+    install(lab, "guard-paths")
+    edit = ("Write", {"file_path": str(lab.repo / "hookpm.toml"), "content": ""})
+    gone = lab.repo / ".claude/worktrees/gone"
+    write_lines(claude_file(lab), [claude_entry(lab.repo, "ls"), claude_entry(gone, edit)])
+    assert verdicts(lab.json("replay"), "rule") == [(f"Write {lab.repo}/hookpm.toml", "setup.file")]
 
 
 def test_local_settings_apply(lab):

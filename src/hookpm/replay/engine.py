@@ -121,7 +121,8 @@ def _batches(
     for number, past in enumerate(calls):
         if number and number % 5000 == 0:
             progress(f"Replaying, after {number:,} calls")
-        request = json.dumps([past.host, past.root, past.call.cwd, past.call.tool, past.call.args])
+        call = past.call
+        request = json.dumps([past.host, past.root, past.start, call.cwd, call.tool, call.args])
         if results.note(past, request):
             batch.append(request)
             size += len(request)
@@ -190,7 +191,7 @@ class _Pool:
 
 
 def _call_text(request: str) -> str:
-    host, root, cwd, tool, args = json.loads(request)
+    host, root, _, cwd, tool, args = json.loads(request)
     dialect = dialects.get(host)
     event = Event(EVENT, cwd=cwd, tool=tool, args=args)
     with suppress(ValueError):  # The locked runtime may accept a call that this one does not.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from hookpm.replay.processes import Objection
 
 PASS = "pass"
-# From the weakest verdict to the strongest. A report-only guard "would" ask or deny.
-_VERDICTS = (PASS, "would ask", "would deny", "ask", "deny")
+# From the weakest verdict to the strongest. A report-only guard "would" object.
+_VERDICTS = (PASS, "would ask", "would deny", "would halt", "ask", "deny", "halt")
 
 
 class Finding(NamedTuple):

@@ -1,7 +1,7 @@
 """The script that runs the guards for `hookpm replay`: `worker.py FOLDER STATE`.
 
 FOLDER has the packages, their runtime and `steps.json`. That runtime may be an older one, so this
-script uses only what the runtime has had since version 1.1, and nothing of hookpm.
+script needs only what the runtime has had since version 1.1, and nothing of hookpm.
 
 Each request and each reply is a line of JSON. The first line that it writes names the guards that
 cannot be loaded.
@@ -47,13 +47,16 @@ class Worker:
 
     def judge(self, request: list[Any]) -> list[list[Any]] | None:
         """Return the objections to a call, or None if its host would not have sent it to a hook."""
-        host, root, cwd, tool, args = request
+        host, root, start, cwd, tool, args = request
         dialect = self._dialects.get(host)
         with suppress(OSError):  # A worktree may be gone.
             os.chdir(root)
         event = self._event(EVENT, session=SESSION, cwd=cwd, tool=tool, args=args)
         payload = dialect.make_payload(event)
-        outcome = self._runner.run(dialect, EVENT, payload, root=root, dry_run=True)
+        fields = {"root": root, "dry_run": True}
+        if start != root and hasattr(event, "other_roots"):
+            fields["other_roots"] = [start]
+        outcome = self._runner.run(dialect, EVENT, payload, **fields)
         # Each call is judged alone, so that no verdict depends on which worker gets the call.
         for name in os.listdir(self._state):
             shutil.rmtree(os.path.join(self._state, name), ignore_errors=True)
@@ -78,13 +81,13 @@ class Worker:
 
 def _objection(result: Any) -> list[Any]:
     """Return the fields of an Objection, with None for the rule of a guard that failed."""
-    is_enforced = bool(result.answer.decision)
+    is_enforced = bool(result.answer.decision or result.answer.halt)
     answer = result.answer if is_enforced else getattr(result, "unenforced", result.answer)
     if result.failure:  # A report-only guard that fails would deny once it is enforced.
         return [result.step, None, "deny", is_enforced, result.failure, result.seconds]
-    if answer.decision:
-        rule = getattr(answer, "rule", "")
-        return [result.step, rule, answer.decision, is_enforced, answer.reason, result.seconds]
+    if answer.decision or answer.halt:
+        rule, reason = getattr(answer, "rule", ""), answer.reason or answer.halt
+        return [result.step, rule, answer.decision or "halt", is_enforced, reason, result.seconds]
     return []
 
 

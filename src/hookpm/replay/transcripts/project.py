@@ -27,7 +27,8 @@ class PastCall(NamedTuple):
     host: str
     identity: tuple[str, ...]
     seconds: float  # In Unix time.
-    root: str  # The checkout in which the session ran.
+    root: str  # The checkout in which the call was made.
+    start: str  # The checkout in which the session began. The agent may have left it since.
     call: Call
 
 
@@ -62,8 +63,8 @@ class Transcripts:
                     self.unreadable[path] = error.strerror or str(error)
 
     def _read(self, path: Path, reader: Reader) -> Iterator[PastCall]:
-        root = self._checkout_of(reader.cwd)
-        is_ours, unknown = bool(root), 0
+        root = start = self._checkout_of(reader.cwd)
+        unknown = 0
         with path.open("rb", buffering=2**20) as file:
             for text in reader.texts(path, file):
                 is_elsewhere = bool(reader.cwd) and not root
@@ -76,13 +77,14 @@ class Transcripts:
                     unknown += not is_elsewhere
                     continue
                 if root := self._checkout_of(reader.cwd):
-                    is_ours = True
+                    start = start or root
                     for seconds, call in calls:
                         if seconds >= self.since:
-                            yield PastCall(reader.host, reader.identity(call), seconds, root, call)
-        self.files += is_ours
+                            identity = reader.identity(call)
+                            yield PastCall(reader.host, identity, seconds, root, start, call)
+        self.files += bool(start)
         # A file that names no folder at all may be this project's, in a format that is not known.
-        if unknown and (is_ours or not reader.cwd):
+        if unknown and (start or not reader.cwd):
             self.unknown_lines[path] = unknown
 
     def _find_checkout(self, cwd: str) -> str:
