@@ -303,7 +303,7 @@ def test_settings_exclude_files_and_bound_the_time(lab, package):
     write(lab.repo, {"data/a": "1", "b.pem": "1", "c": "1"})
     Session(lab, package("checkpoint", seconds=0)).turn()
     assert "not in time" in lab.hookpm("restore").stdout
-    Session(lab, package("checkpoint", exclude=["data/", "*.pem"])).turn()
+    Session(lab, package("checkpoint", ignore=["data/", "*.pem"])).turn()
     assert saved_names(lab) == {"c"} and "Not saved" not in lab.hookpm("restore").stdout
 
 
@@ -365,7 +365,7 @@ def test_each_python_writes_what_hookpm_reads(lab, supported_python):
     write(lab.repo, {"a/b": "only copy"})
     code = (
         "import checkpoint, hookpm_runtime, os\n"
-        "config = {'seconds': 30, 'exclude': []}\n"
+        "config = {'seconds': 30, 'ignore': []}\n"
         "checkpoint.at_turn(hookpm_runtime.Event(root=os.getcwd(), config=config))"
     )
     folders = [PACKAGES.parents[1] / "src", PACKAGES / "hookkit", PACKAGES / "checkpoint"]

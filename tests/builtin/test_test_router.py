@@ -18,8 +18,8 @@ from support.programs import program
 
 # This check logs each run outside the repository, and leaves a file behind as real checks do.
 CHECK = "basename $PWD >> ~/runs; date +%N > report.out; ! grep -r broken --include=*.py ."
-PYTEST = {"commands": {}, "approved": ["pytest"]}
-NPM = {"approved": ["npm test"]}
+PYTEST = {"commands": {}, "trusted": ["pytest"]}
+NPM = {"trusted": ["npm test"]}
 
 
 @pytest.fixture
@@ -307,7 +307,7 @@ def test_a_command_in_claude_codes_sandbox_is_no_approval(lab, router):
 def test_only_a_run_with_tests_has_passed(lab, router, output, code, has_passed):
     write(lab.home, {"go": f"#!/bin/sh\ncat <<'END'\n{output}\nEND\nexit {code}\n".encode()})
     os.environ["PATH"] = f"{lab.home}:{os.environ['PATH']}"
-    hooks = router({"go.mod": ""}, approved=["go test ./..."])
+    hooks = router({"go.mod": ""}, trusted=["go test ./..."])
     title = edit(lab, hooks, "a.go", "one").splitlines()[0]
     assert ("passed" in title) == has_passed
     assert not hooks("agentStop") and bool(hooks.told) != has_passed

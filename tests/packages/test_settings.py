@@ -180,3 +180,21 @@ def test_an_update_names_the_key_that_was_renamed(lab):
     lab.hookpm("update")
     call = ("--tool", "pay", "--args", '{"sum": 6}')
     assert lab.json("run", "preToolUse", *call)["outcome"]["reason"].endswith("No.")
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "old", "new"),
+    [("checkpoint", "1.0.0", "exclude", "ignore"), ("test-router", "1.1.0", "approved", "trusted")],
+)
+def test_a_renamed_setting_works_until_an_update_names_it(lab, name, version, old, new):
+    entry = f'[hooks.{name}]\nversion = "=={version}"\nconfig.{old} = ["a"]'
+    write(lab.repo, {"hookpm.toml": entry})
+    lab.hookpm("install")
+    lab.hookpm("unpin", name)
+    lab.hookpm("verify")
+    assert f"Rename '{old}' to '{new}'." in lab.hookpm("update", code=1).stderr
+
+    manifest = lab.repo / "hookpm.toml"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    lab.hookpm("update")
+    assert f"Rename '{old}'" in lab.hookpm("config", name, old, "a", code=1).stderr

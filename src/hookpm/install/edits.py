@@ -6,6 +6,7 @@ from typing import Any
 from hookpm.errors import Hint, HookpmError, did_you_mean
 from hookpm.install.new_value import Assignment, new_value
 from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package, Requirement
+from hookpm.packages.settings import key_hint
 from hookpm.packages.versions import compatible_range, parse_version
 from hookpm.project.config import Configuration
 from hookpm.project.dependencies import (
@@ -163,7 +164,7 @@ def option(project: Project, name: str, key: str) -> Option:
     """Return a config option of an installed package. Raises if it has no such key."""
     options = package(project, name).config
     if key not in options:
-        hint = did_you_mean(key, options, f"Its settings are: {', '.join(options) or 'none'}.")
+        hint = key_hint(key, options, f"Its settings are: {', '.join(options) or 'none'}.")
         raise HookpmError(f"{name} has no setting '{key}'.", hint)
     return options[key]
 

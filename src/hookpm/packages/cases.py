@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from hookpm.errors import did_you_mean
 from hookpm.hosts.table import HOSTS
 from hookpm.model import Option, Package, Tree
-from hookpm.packages.settings import value_problem
+from hookpm.packages.settings import key_hint, value_problem
 from hookpm.system.tables import Table, load_toml
 from hookpm_runtime.events import EVENTS, NAME_OF_ALIAS, TOOL_EVENTS
 
@@ -142,7 +141,7 @@ def _read_config(table: Table, package: Package | None) -> Mapping[str, Any]:
             hint = "Remove it. The cases run with the settings of hookpm.toml."
             raise table.error(key, "applies only to a package's cases", hint)
         if key not in package.config:
-            hint = did_you_mean(key, package.config, "Declare it in hook.toml.")
+            hint = key_hint(key, package.config, "Declare it in hook.toml.")
             raise table.error(key, "is not a setting of the package", hint)
         if problem := value_problem(package.config[key], value):
             raise table.error(key + problem.path, problem.cause, problem.remedy)

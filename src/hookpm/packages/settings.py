@@ -7,11 +7,11 @@ the package's code.
 import math
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from hookpm.errors import HookpmError, did_you_mean
+from hookpm.errors import H, HookpmError, did_you_mean
 from hookpm.model import Option
 from hookpm.system.tables import TYPE_NAMES, Table, has_type
 
@@ -67,9 +67,17 @@ def value_problem(option: Option, value: Any) -> ValueProblem | None:
     return next(_problems(option, value, ""), None)
 
 
+def key_hint(unknown: str, options: Mapping[str, Option], otherwise: H) -> str | H:
+    """Return a hint that names the key that replaces `unknown` or is close to it."""
+    for key, option in options.items():
+        if unknown in option.replaces:
+            return f"Rename '{unknown}' to '{key}'."
+    return did_you_mean(unknown, options, otherwise)
+
+
 def read_option(table: Table) -> Option:
     """Read one `[config.KEY]` table."""
-    table.allow("default", "env", *_COMMON_KEYS)
+    table.allow("default", "env", "replaces", *_COMMON_KEYS)
     default = table.values.get("default")
     if type(default) not in TYPE_NAMES:
         hint = "Add a default: a string, a number, true or false, a list or a table."
@@ -191,18 +199,12 @@ def _table_problems(option: Option, table: dict[str, Any], path: str) -> Iterato
                 remedy = f"Add {inner.needs}, or remove {key}."
                 yield ValueProblem(f"{path}.{key}", f"needs {inner.needs}", remedy)
         elif option.keys:
-            yield ValueProblem(f"{path}.{key}", "is not a known key", _key_remedy(option, key))
+            remedy = key_hint(key, option.keys, f"The valid keys are: {', '.join(option.keys)}.")
+            yield ValueProblem(f"{path}.{key}", "is not a known key", remedy)
     for key, inner in option.keys.items():
         if inner.required and key not in table:
             remedy = _sentences("Add it.", inner.description)
             yield ValueProblem(f"{path}.{key}", "is missing", remedy)
-
-
-def _key_remedy(option: Option, unknown: str) -> str:
-    for key, inner in option.keys.items():
-        if unknown in inner.replaces:
-            return f"Rename '{unknown}' to '{key}'."
-    return did_you_mean(unknown, option.keys, f"The valid keys are: {', '.join(option.keys)}.")
 
 
 def _text_problems(option: Option, text: str, path: str) -> Iterator[ValueProblem]:
@@ -260,6 +262,7 @@ def _read_description(table: Table, types: tuple[str, ...], depth: int) -> Optio
         format=text_format and table.check_choice("format", text_format, FORMATS),
         pattern=pattern,
         expects=table.get("expects", str, ""),
+        replaces=table.strings("replaces"),
         items=_read_part(items, depth) if "items" in table.values else None,
         keys={key: _read_key(keys.table(key), keys, depth) for key in keys.values},
     )
@@ -287,5 +290,4 @@ def _read_key(table: Table, siblings: Table, depth: int) -> Option:
         option,
         required=table.get("required", bool, False),
         needs=needs and table.check_choice("needs", needs, siblings.values),
-        replaces=table.strings("replaces"),
     )

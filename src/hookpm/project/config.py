@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from hookpm.errors import Hint, HookpmError, did_you_mean
+from hookpm.errors import Hint, HookpmError
 from hookpm.model import Hook, Manifest, Option, Package, Requirement
-from hookpm.packages.settings import value_problem
+from hookpm.packages.settings import key_hint, value_problem
 from hookpm.project.dependencies import enabled_packages, reachable, report_only_packages
 from hookpm.system.text import literal
 from hookpm_runtime.local import joined, variable_text
@@ -164,7 +164,7 @@ class Configuration:
             if key not in options:
                 hint = Hint("To remove it, run", f"config {name} {key} --unset")
                 raise HookpmError(
-                    f"{where} is not a setting of the package.", did_you_mean(key, options, hint)
+                    f"{where} is not a setting of the package.", key_hint(key, options, hint)
                 )
             if problem := value_problem(options[key], value):
                 raise problem.error(where)
@@ -181,7 +181,7 @@ def check_preset(preset: Package, name: str, dependency: Package) -> None:
             )
             raise HookpmError(
                 f"{where} names '{key}', which is not a setting of {name} {dependency.version}.",
-                did_you_mean(key, options, Hint(advice, f"update {name}")),
+                key_hint(key, options, Hint(advice, f"update {name}")),
             )
     for key, value in given.config.items():
         if problem := value_problem(options[key], value):

@@ -73,7 +73,7 @@ def _search(root: str, deadline: float) -> tuple[list[str], bool]:
 def _without_excluded(event: Event, root: str, files: list[str]) -> list[str]:
     own = os.path.join(os.path.realpath(records.store_folder()), "")
     files = [path for path in files if not path.startswith(own)]
-    if not (patterns := event.config["exclude"]):
+    if not (patterns := event.config["ignore"]):
         return files
     from hookkit.projects import path_matches
 

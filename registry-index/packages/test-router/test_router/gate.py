@@ -212,7 +212,7 @@ class Gate:
         return compared
 
     def _may_run(self, check: Check) -> bool:
-        listed = (name_of(shlex.split(text)) for text in self.event.config["approved"])
+        listed = (name_of(shlex.split(text)) for text in self.event.config["trusted"])
         if check.kind == CONFIGURED or check.name in listed:
             return True
         return approvals.has(self.event, check.name, check.folder, check.definition)
