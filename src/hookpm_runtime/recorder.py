@@ -56,7 +56,7 @@ def _tell_of_allow(dialect: Dialect, outcome: Outcome) -> None:
     if outcome.answer.decision == "deny":
         outcome.warnings.append(ALLOW_HINT)
     # A session in which nobody can be asked may print no messages either. The agent can pass it on.
-    if any(result.is_question and result.answer.decision for result in outcome.results):
+    if any(result.is_question and result.step == outcome.answer.step for result in outcome.results):
         outcome.answer.reason += _ALLOW_HINT_FOR_AGENT
         outcome.output = dialect.write_answer(outcome.event, outcome.answer)
 

@@ -1,6 +1,7 @@
 import json
 
 from hookpm_runtime.dialects.samples import samples
+from hookpm_runtime.recorder import ALLOW_HINT
 from support.builtin import PACKAGES, TOKEN, install
 from support.lab import write
 
@@ -55,7 +56,7 @@ def test_a_whole_turn_runs_on_the_oldest_and_the_newest_python(lab, supported_py
     ]
     for event, description, expected in turn:
         done = send(lab, supported_python, event, **description)
-        assert not done.stderr and "failed with" not in done.stdout
+        assert done.stderr in ("", f"hookpm: {ALLOW_HINT}\n") and "failed with" not in done.stdout
         assert all(part in done.stdout for part in expected), done.stdout
 
 

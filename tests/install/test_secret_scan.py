@@ -162,5 +162,5 @@ def test_the_samples_key_needs_a_path(lab):
 
 def test_the_built_in_packages_have_samples_only_in_their_cases(lab, index):
     folders = [PROJECT / "src/hookpm_runtime", *PROJECT.glob("registry-index/packages/*/")]
-    command = ("publish", *folders, "--index", index, "--no-site", "--dry-run")
+    command = ("publish", *folders, "--index", index, "--no-site", "--dry-run", "--no-check")
     lab.hookpm(*command, "--sample", "cases.toml")

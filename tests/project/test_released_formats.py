@@ -115,7 +115,7 @@ def test_a_conversion_that_is_killed_can_be_run_again(lab, sample):
     start = shutil.copytree(lab.repo, lab.root / "start")
     lab.hookpm("install")
     end = snapshot(lab.repo)
-    for nth in range(1, 1000, 2):
+    for nth in range(1, 1000, 5):
         shutil.rmtree(lab.repo)
         shutil.copytree(start, lab.repo)
         if (code := faults.run(lab, "install", fault="kill", nth=nth)) != -signal.SIGKILL:

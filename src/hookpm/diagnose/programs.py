@@ -37,8 +37,11 @@ def problems(projects: Sequence[Project], linted: Needs, cwd: Path) -> list[Prob
 def require_policy_python(proposal: Proposal) -> None:
     """Refuse new policy hooks that could not start, since their guards would lock everyone out."""
     project, hosts = proposal.project, proposal.manifest.hosts
-    is_new = proposal.installing or not pythons.is_needed(project.manifest.hosts, project.steps)
-    if is_new and pythons.is_needed(hosts, proposal.steps):
+    try:
+        was_needed = pythons.is_needed(project.manifest.hosts, project.steps)
+    except HookpmError:  # The command may be the one that repairs an invalid setting.
+        was_needed = False
+    if (proposal.installing or not was_needed) and pythons.is_needed(hosts, proposal.steps):
         entries = Entries(project.scope, runtime=proposal.packages[RUNTIME].tree, hosts=hosts)
         for problem in pythons.check_policy("", entries):
             raise HookpmError(problem.message, problem.remedy)
