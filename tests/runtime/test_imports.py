@@ -78,7 +78,10 @@ return context(event.state_dir())"""
     vendor.handler("a", body, {"more/extra.py": ""})
     vendor.install()
     lab.commit()
-    state = vendor.answer(options={"env": {"HOME": home, "TMPDIR": str(lab.root)}}).context
+    env = {"HOME": home, "TMPDIR": str(lab.root)}
+    if not home:  # The cache would be /.cache, which root can create.
+        env["XDG_CACHE_HOME"] = "/dev/null"
+    state = vendor.answer(options={"env": env}).context
     assert state.startswith(str(lab.root / "hookpm-state-"))
     assert os.stat(state).st_mode & 0o777 == 0o700
     assert lab.git("status", "--porcelain", "--ignored") == ""
