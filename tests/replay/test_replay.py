@@ -202,6 +202,39 @@ def test_only_guard_handlers_run_and_the_other_guards_are_named(lab):
     assert "Could not replay sh:main: it is not a Python" in lab.hookpm("replay", code=1).stderr
 
 
+def test_a_spec_of_which_nothing_can_run_says_so_and_needs_no_confirmation(lab):
+    install(lab, "guard-dangerous")
+    folder = write(lab.root / "sh", shell_package("sh", hook='stage = "guard"'))
+    past_calls(lab, "ls")
+    assert "Nothing of sh can be replayed" in lab.hookpm("replay", folder, code=1).stderr
+    assert "could not be replayed." in lab.hookpm("replay", folder, "guard-paths").stdout
+
+
+def test_the_oldest_forms_are_read_and_a_call_without_a_folder_is_counted(lab):
+    lab.install_local("mine", guard("return deny(event.kind)"))
+    now = timestamp(time.time())
+    request = {"toolCallId": "a", "name": "bash", "arguments": {"command": "ls"}}
+    message = {"type": "assistant.message", "timestamp": now, "data": {"toolRequests": [request]}}
+    trust = {"message": f"Folder {lab.repo} has been added to trusted folders."}
+    sessions = lab.home / ".copilot/session-state"
+    write_lines(sessions / "a.jsonl", [{"type": "session.info", "data": trust}, message])
+    write_lines(sessions / "b/events.jsonl", [{"type": "session.start", "data": {}}, message])
+    context = f"<environment_context>\n  <cwd>{lab.repo}</cwd>\n</environment_context>"
+    items = [
+        {"id": "a", "timestamp": now},
+        {"record_type": "state"},
+        {"type": "message", "role": "user", "content": [{"text": context}]},
+        {"type": "function_call", "name": "crm__book", "arguments": "{}", "call_id": "a"},
+    ]
+    write_lines(lab.home / ".codex/sessions/rollout-a.jsonl", items)
+
+    report = lab.json("replay")
+
+    assert sorted(verdicts(report, "reason")) == [("ls", "shell"), ("mcp__crm__book {}", "mcp")]
+    assert (report["skipped"], report["unplaced"]) == (0, 1)
+    assert "Skipped 1 call that may be this project's" in lab.hookpm("replay").stderr
+
+
 def test_a_guard_that_ends_its_process_is_an_error(lab):
     lab.install_local("mine", guard("os._exit(3)"))
     past_calls(lab, "ls")

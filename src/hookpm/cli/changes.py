@@ -1,6 +1,7 @@
 """The steps of every command that changes a scope: plan, review, confirm, write and report."""
 
 import sys
+from collections.abc import Container
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
@@ -128,13 +129,17 @@ def review_code(
     yes: bool,
     err: bool,
     verb: str = "Install",
+    skip: Container[str] = (),
 ) -> None:
-    """Show the new code, and raise unless the user accepts it or no confirmation is needed."""
+    """Show the new code, and raise unless the user accepts it or no confirmation is needed.
+
+    `skip` names the packages of which nothing will run.
+    """
     from hookpm.install.review import check_credentials, reviews
 
     if not request.new_package:  # `adopt` only moves hooks that are already in this scope.
         check_credentials(proposal)
-    found = reviews(proposal, _lint)
+    found = [review for review in reviews(proposal, _lint) if review.release.name not in skip]
     for review in found:
         if not dry_run:  # A dry run prints the diff of every file at its end instead.
             _show_code(review, err)
@@ -142,7 +147,8 @@ def review_code(
     for review in found:
         review.check_runnable()
     for item in proposal.installing:
-        summary.warn_of_missing_programs(item)
+        if item.release.name not in skip:
+            summary.warn_of_missing_programs(item)
     names = [review.release.name for review in found if review.needs_consent]
     if dry_run or yes or not names:
         return

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from hookpm.diagnose.decisions import Decision
     from hookpm.install.request import Proposal, Request
     from hookpm.replay.engine import Results
+    from hookpm.replay.guards import Guards
     from hookpm.replay.transcripts.project import Transcripts
 
 DEFAULT_LIMIT = 20
@@ -83,15 +84,24 @@ def replay(
         offline=offline,
         force=True,  # Nothing is written, so a file that was edited by hand is no obstacle.
     )
-    proposal = _propose(scope, request, yes=yes)
+    proposal = _propose(scope, request)
     installed, planned = guards.installed(proposal.project), guards.planned(proposal.plan)
     compares = bool(names) or update or not planned.judges_like(installed)
+    packages = proposal.plan.packages
+    idle = [name for name in proposal.requested if not planned.involves(name, packages)]
+    if idle and len(idle) == len(proposal.requested):
+        raise HookpmError(
+            f"Nothing of {', '.join(idle)} can be replayed, because a replay runs only the guards "
+            "of preToolUse that are Python handlers.",
+            "To see what it does to new calls, install it with --report-only and read the log.",
+        )
     if not (planned.steps or installed.steps):
         _warn_of_guards(planned.left_out)
         raise HookpmError(
             f"The {scope.kind} scope {'would have' if compares else 'has'} no guard to replay.",
             Hint("To try one without installing it, run", "replay guard-dangerous"),
         )
+    _review(proposal, request, planned, yes=yes)
     if not user:
         settings, notices = local.read(str(root)), list[str]()
         installed, planned = (
@@ -104,12 +114,13 @@ def replay(
     with output.progress("Replaying") as progress:
         results = engine.replay(transcripts, planned, installed if compares else None, progress)
     with closing(results):
-        left_out = {**installed.left_out, **planned.left_out, **results.failures}
+        left_out = dict.fromkeys(idle, "it has no guard that is a Python handler")
+        left_out |= {**installed.left_out, **planned.left_out, **results.failures}
         left_out |= guards.of_other_scopes(scope, root)
         if as_json:
             _emit_json(results, transcripts, left_out, compares, limit)
         else:
-            _show(results, transcripts, proposal, compares, limit or DEFAULT_LIMIT)
+            _show(results, transcripts, proposal, compares, limit or DEFAULT_LIMIT, left_out)
         _warn_of_guards(left_out)
         _warn_of_transcripts(results, transcripts)
     if results.failures:
@@ -119,9 +130,8 @@ def replay(
         )
 
 
-def _propose(scope: Scope, request: "Request", *, yes: bool) -> "Proposal":
-    """Resolve the request as `install` would, and have the user accept any new code."""
-    from hookpm.cli.changes import review_code
+def _propose(scope: Scope, request: "Request") -> "Proposal":
+    """Resolve the request as `install` would."""
     from hookpm.install.request import prepare
     from hookpm.policy import enforcement
 
@@ -132,9 +142,20 @@ def _propose(scope: Scope, request: "Request", *, yes: bool) -> "Proposal":
         proposal = prepare(scope, request, enforcement, progress)
     for warning in proposal.warnings:
         output.warn(warning)
-    if proposal.installing:
-        review_code(proposal, request, dry_run=False, yes=yes, err=True, verb="Replay")
     return proposal
+
+
+def _review(proposal: "Proposal", request: "Request", planned: "Guards", *, yes: bool) -> None:
+    """Have the user accept the new code that will run, and the new presets that configure it."""
+    from hookpm.cli.changes import review_code
+
+    unused = [
+        item.release.name
+        for item in proposal.installing
+        if planned.trees.keys().isdisjoint([item.release.name, *item.package.presets])
+    ]
+    if len(unused) < len(proposal.installing):
+        review_code(proposal, request, dry_run=False, yes=yes, err=True, verb="Replay", skip=unused)
 
 
 def _emit_json(
@@ -153,6 +174,7 @@ def _emit_json(
         hosts=results.calls(),
         transcripts=transcripts.files,
         skipped=_skipped(results, transcripts),
+        unplaced=transcripts.unplaced_calls.total(),
         unreadable=[str(path) for path in transcripts.unreadable],
         not_replayed=left_out,
         note=DISK_NOTE,
@@ -160,7 +182,12 @@ def _emit_json(
 
 
 def _show(
-    results: "Results", transcripts: "Transcripts", proposal: "Proposal", compares: bool, limit: int
+    results: "Results",
+    transcripts: "Transcripts",
+    proposal: "Proposal",
+    compares: bool,
+    limit: int,
+    left_out: dict[str, str],
 ) -> None:
     from hookpm.hosts.table import HOSTS
     from hookpm.replay.verdicts import verdict
@@ -191,9 +218,12 @@ def _show(
         output.say()
     if compares:
         changed = output.count(totals.total(), "verdict") if last else "No verdict"
-        output.say(f"{changed} would change from what the installed guards say.", bold=True)
+        headline = f"{changed} would change from what the installed guards say"
     else:
-        output.say(f"The guards had {output.count(totals.total(), 'objection')}.", bold=True)
+        headline = f"The guards had {output.count(totals.total(), 'objection')}"
+    if left_out:
+        headline += f", but {output.brief(list(left_out), 1)} could not be replayed"
+    output.say(f"{headline}.", bold=True)
     output.paragraph(DISK_NOTE, indent="")
     if unguarded := [host for host in calls if host not in proposal.manifest.hosts]:
         command = command_line(f"host add {' '.join(unguarded)}", proposal.plan.scope.kind)
@@ -215,5 +245,11 @@ def _warn_of_transcripts(results: "Results", transcripts: "Transcripts") -> None
         files = [str(path) for path, _ in transcripts.unknown_lines.most_common()]
         place = f", in {output.brief(files, 1)}" if files else ""
         output.warn(f"Skipped {output.count(skipped, 'transcript line')} of unknown shape{place}.")
+    if unplaced := transcripts.unplaced_calls:
+        files = [str(path) for path, _ in unplaced.most_common()]
+        output.warn(
+            f"Skipped {output.count(unplaced.total(), 'call')} that may be this project's, because "
+            f"no folder is recorded in {output.brief(files, 1)}."
+        )
     for path, why in transcripts.unreadable.items():
         output.warn(f"Could not read {path}: {why}.")

@@ -9,7 +9,7 @@ from typing import Any
 from hookpm.errors import Hint, HookpmError
 from hookpm.hosts.step_format import describe
 from hookpm.install.plan import Plan
-from hookpm.model import RUNTIME, Lock, Scope, Tree
+from hookpm.model import RUNTIME, Lock, Package, Scope, Tree
 from hookpm.project import scopes
 from hookpm.project.installed import Project
 from hookpm.system.files import write_folder
@@ -33,6 +33,13 @@ class Guards:
         """Return the guards as a user's `--local` settings leave them."""
         steps = [step for step in local.apply(self.steps, settings, notices) if "off" not in step]
         return replace(self, steps=steps, maskers=local.apply(self.maskers, settings, []))
+
+    def involves(self, name: str, packages: Mapping[str, Package]) -> bool:
+        """Return whether a package or one of its dependencies has a step that a replay runs."""
+        names = [name]
+        for each in names:
+            names += [other for other in packages[each].dependencies if other not in names]
+        return any(step["id"].partition(":")[0] in names for step in (*self.steps, *self.maskers))
 
     def judges_like(self, other: "Guards") -> bool:
         """Return whether both run the same code with the same settings, in the same order."""

@@ -3,6 +3,8 @@
 They hold the model's own calls, which Codex renames before it gives them to a hook. In code mode
 the model writes a script instead, and Codex records an item for each call that the script made. A
 call that a hook denied has no item, so the script's literal calls are read as well.
+
+Until September 2025, a transcript had a header with its only time, and then the bare items.
 """
 
 import os
@@ -24,6 +26,7 @@ _WITHOUT_HOOKS = ("write_stdin", "wait")
 # No hook sees these either, because the model's provider runs them.
 _HOSTED = ("web_search_call", "image_generation_call", "tool_search_call")
 _SCRIPT_ITEM = "exec-"  # The id of an item starts with this if a script made its call.
+_CONTEXT = re.compile(r"\s*<environment_context>\s*<cwd>(.+)</cwd>")
 
 _Found = tuple[str, str, dict[str, Any]]  # The folder, the tool and the arguments of a call.
 
@@ -35,6 +38,7 @@ class Codex(Reader):
         super().__init__(cwd)
         # The commands and patched files that were read from a script, and whose items are to come.
         self._expected: Counter[str] = Counter()
+        self._header_time = ""  # Only a transcript of bare items has this.
 
     @staticmethod
     def files(folder: Path, checkouts: Sequence[str]) -> Iterator[tuple[Path, str]]:
@@ -55,6 +59,12 @@ class Codex(Reader):
             }:
                 if key.startswith(_SCRIPT_ITEM):
                     yield from (Call(key, time, *found) for found in self._of_script_item(item))
+            case {"id": str(), "timestamp": str(time)} if "type" not in entry:
+                self._header_time = time
+            case {"type": str()} if self._header_time and "payload" not in entry:
+                yield from self._of_bare_item(entry)
+            case {"record_type": "state"}:
+                pass
             case {"type": str(kind)} if kind != "response_item":
                 pass
             case _:
@@ -63,6 +73,16 @@ class Codex(Reader):
     def identity(self, call: Call) -> tuple[str, ...]:
         """A fork may record its parent's items under new times."""
         return self.host, call.id
+
+    def _of_bare_item(self, item: dict[str, Any]) -> Iterator[Call]:
+        match item:
+            case {"role": "user", "content": [{"text": str(text)}, *_]}:
+                self.cwd = context[1] if (context := _CONTEXT.match(text)) else self.cwd
+            case {"type": "function_call", "name": str(name)} if "__" in name:
+                item = {**item, "name": codex.DIALECT.mcp_prefix + name}
+        yield from self.calls(
+            {"type": "response_item", "timestamp": self._header_time, "payload": item}
+        )
 
     def _of_response(self, item: dict[str, Any]) -> Iterator[_Found]:
         match item:

@@ -1,10 +1,17 @@
-"""Copilot CLI's transcripts: `session-state/SESSION/events.jsonl`, which include subagents."""
+"""Copilot CLI's transcripts: `session-state/SESSION/events.jsonl`, which include subagents.
 
+Older releases write `session-state/SESSION.jsonl`, and name the folder only if the user trusts it
+during that session.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from hookpm.replay.transcripts.base import Call, Reader, UnknownShape, json_object
+
+_TRUSTED = re.compile(r"Folder (.+) has been added to trusted folders\.")
 
 
 class Copilot(Reader):
@@ -12,7 +19,8 @@ class Copilot(Reader):
 
     @staticmethod
     def files(folder: Path, checkouts: Sequence[str]) -> Iterator[tuple[Path, str]]:
-        return ((path, "") for path in sorted(folder.glob("session-state/*/events.jsonl")))
+        for pattern in ("*/events.jsonl", "*.jsonl"):
+            yield from ((path, "") for path in sorted(folder.glob(f"session-state/{pattern}")))
 
     def calls(self, entry: Any) -> Iterator[Call]:
         match entry:
@@ -23,6 +31,8 @@ class Copilot(Reader):
                 self.cwd = cwd
             case {"type": "session.context_changed", "data": {"cwd": str(cwd)}}:
                 self.cwd = cwd
+            case {"type": "session.info", "data": {"message": str(text)}} if not self.cwd:
+                self.cwd = trusted[1] if (trusted := _TRUSTED.fullmatch(text)) else ""
             case {"type": "assistant.message", "timestamp": str(time), "data": dict(data)}:
                 # The requests include the calls that a hook or the user then refused.
                 if not isinstance(requests := data.get("toolRequests") or [], list):

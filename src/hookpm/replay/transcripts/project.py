@@ -43,6 +43,7 @@ class Transcripts:
         }
         self.files = 0
         self.unknown_lines: Counter[Path] = Counter()
+        self.unplaced_calls: Counter[Path] = Counter()  # Their transcripts name no folder.
         self.unreadable: dict[Path, str] = {}
         rows = git.output(root, "worktree", "list", "--porcelain").splitlines()
         listed = [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")]
@@ -76,12 +77,14 @@ class Transcripts:
                 except (ValueError, RecursionError, OverflowError):
                     unknown += not is_elsewhere
                     continue
+                recent = [(seconds, call) for seconds, call in calls if seconds >= self.since]
                 if root := self._checkout_of(reader.cwd):
                     start = start or root
-                    for seconds, call in calls:
-                        if seconds >= self.since:
-                            identity = reader.identity(call)
-                            yield PastCall(reader.host, identity, seconds, root, start, call)
+                    for seconds, call in recent:
+                        identity = reader.identity(call)
+                        yield PastCall(reader.host, identity, seconds, root, start, call)
+                elif recent and not reader.cwd:
+                    self.unplaced_calls[path] += len(recent)
         self.files += bool(start)
         # A file that names no folder at all may be this project's, in a format that is not known.
         if unknown and (start or not reader.cwd):
