@@ -67,7 +67,7 @@ def cases(lab: Lab, stack: contextlib.ExitStack, size: int) -> dict[str, Case]:
     index, env = lab.root / "index", dict(lab.env)
     for start in range(0, size * 50, 5000):
         folders = [package(lab, n) for n in range(start, min(start + 5000, size * 50))]
-        lab.hookpm("publish", *folders, "--index", index, "--no-site")
+        lab.hookpm("publish", *folders, "--index", index, "--no-site", "--no-check")
     server = stack.enter_context(nginx(lab, index, "token"))
     port = stack.enter_context(delayed(server.port))
     env |= {"SSL_CERT_FILE": server.certificate, f"HOOKPM_TOKEN_127_0_0_1___{port}": "token"}
@@ -87,6 +87,7 @@ def cases(lab: Lab, stack: contextlib.ExitStack, size: int) -> dict[str, Case]:
         return Case([HOOKPM, *command.split()], project, private, prepare)
 
     manifest = registry + "[hooks]\n" + "".join(f'{name_of(n)} = "*"\n' for n in range(size))
+    lab.commit()
     write(lab.repo, {"hookpm.toml": manifest})
     case("install --yes").run()
     lab.commit()
@@ -102,6 +103,9 @@ def cases(lab: Lab, stack: contextlib.ExitStack, size: int) -> dict[str, Case]:
     last = package(lab, size * 50)
     publish = case(f"publish {last} --index {index} --no-site")
     publish.prepare = lambda: package(lab, size * 50, f"1.{next(versions)}.0")
+    withdrawn = f"{name_of(size + 2)}==1.0.0"
+    yank = case(f"yank {withdrawn} --index {index}")
+    yank.prepare = lambda: lab.hookpm("yank", withdrawn, "--index", index, "--undo")
     return {
         "`--help`": case("--help"),
         "`install`, all from the index, cold": cold("all", manifest, "install --yes"),
@@ -113,18 +117,27 @@ def cases(lab: Lab, stack: contextlib.ExitStack, size: int) -> dict[str, Case]:
         ),
         "`install`, nothing to do": case("install"),
         "`disable --dry-run`": case(f"disable {name_of(1)} --dry-run"),
+        "`enable --report-only --dry-run`": case(f"enable {name_of(1)} --report-only --dry-run"),
+        "`uninstall --dry-run`": case(f"uninstall {name_of(1)} --dry-run"),
+        "`pin --dry-run`": case("pin --dry-run"),
+        "`host add --dry-run`": case("host add claude --dry-run"),
+        "`config`": case(f"config {name_of(1)}"),
         "`list`": case("list"),
         "`verify`": case("verify"),
+        "`audit`": case("audit"),
+        "`diff`, of everything": case("diff HEAD^"),
         "`update --dry-run`": case("update --dry-run"),
         "`outdated`": case("outdated"),
         "`search`, warm, a word that all have": case("search hook"),
         "`search`, warm, three words and a typo": case("search formt secret things"),
         "`browse`, warm": case("browse"),
+        "`info`": case(f"info acme/{name_of(size + 1)}"),
         "`order`": case("order"),
         "`lint`": case("lint"),
         "`doctor`": case("doctor"),
         "`run`": case("run preToolUse --command ls"),
         "`publish` one": publish,
+        "`yank`": yank,
     }
 
 
