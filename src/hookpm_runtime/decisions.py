@@ -18,6 +18,7 @@ OBJECTIONS = ("deny", "ask", "block", "halt")
 ALLOWED, APPROVED = "allowed", "approved"
 FAILED, SLOW = "failed", "slow"
 FAILURE_RULE = "hook-failed"  # This is the rule of a guard that refuses because it has failed.
+WITHHELD = "(withheld, because masking failed)"
 MAX_TEXT_LENGTH = 500  # A command or a reason is cut at this length.
 
 

@@ -7,21 +7,20 @@ from __future__ import annotations
 
 import time
 
-from . import credentials, decisions, exemptions, history
-from .decisions import MAX_TEXT_LENGTH
+from . import credentials, decisions, exemptions, history, masked_calls
+from .decisions import MAX_TEXT_LENGTH, WITHHELD
 from .dialects.base import as_text
-from .masks import masked, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .chain import Outcome, Runner, StepResult
     from .checkout import Json
     from .dialects.base import Dialect
+    from .masks import Span
     from .session import Session
 
 MAX_RULE_LENGTH = 100
 MAX_SHOWN_LENGTH = 20_000  # `hookpm allow` shows this much of a call.
-WITHHELD = "(withheld, because masking failed)"
 ALLOW_HINT = "run `hookpm allow` in your own terminal to let this call through once."
 _ALLOW_HINT_FOR_AGENT = " If nobody can be asked, the user can pass it once with `hookpm allow`."
 _QUESTION_SECONDS = 600  # After this, an unanswered question is forgotten at the next call.
@@ -130,18 +129,19 @@ class _Recorder:
             if result.answer.decision
         ]
         call = event.command or as_text(event.args)
+        shown, unseen = self._masked_call(call, MAX_SHOWN_LENGTH)
         denial = {
             "time": time.time(),
             "keys": exemptions.call_keys(self.outcome),
             "host": event.host,
             "tool": event.tool,
             "cwd": event.cwd,
-            "call": self._masked(call, MAX_SHOWN_LENGTH),
-            "is_complete": len(call) <= MAX_SHOWN_LENGTH,
+            "call": shown,
+            "unseen": unseen,
             "objections": objections,
         }
         exemptions.remember_denial(root, scope, denial)
-        return not any(objection["obstacle"] for objection in objections)
+        return not unseen and not any(objection["obstacle"] for objection in objections)
 
     def _record(self, step_id: str, rule: str, decision: str, reason: str) -> Json:
         event, (package, _, hook) = self.event, step_id.partition(":")
@@ -156,7 +156,7 @@ class _Recorder:
             "rule": rule,
             "decision": decision,
             "enforced": not is_overruled and "report_only" not in self.steps.get(step_id, {}),
-            "command": self._masked(command, MAX_TEXT_LENGTH),
+            "command": self._masked_call(command, MAX_TEXT_LENGTH)[0],
             "reason": self._masked(reason, MAX_TEXT_LENGTH),
             "hook": hook,
             "event": event.name,
@@ -165,17 +165,30 @@ class _Recorder:
 
     def _masked(self, text: str, limit: int) -> str:
         """Return the start of a text, without credentials or what an installed masker finds."""
-        searched = text[: limit + credentials.LONGEST]
-        if not searched:
-            return ""
+        if (spans := self._installed_spans(text[: limit + credentials.LONGEST])) is None:
+            return WITHHELD
+        shown = credentials.mask(text, eager=True, limit=limit, also=spans)
+        return f"{shown}..." if len(text) > limit else shown
+
+    def _masked_call(self, call: str, limit: int) -> tuple[str, str]:
+        """Return the masked start of a call, and why that may not be all of its code, or ""."""
+        if (spans := self._installed_spans(call[: limit + credentials.LONGEST])) is None:
+            return WITHHELD, "masking failed"
+        text, hides_code = masked_calls.mask(call, spans, limit, self.event)
+        if len(call) > limit:
+            return f"{text}...", f"it is longer than {limit:,} characters"
+        return text, "a masked part may be code" if hides_code else ""
+
+    def _installed_spans(self, text: str) -> list[Span] | None:
+        """Return what the installed maskers find, or None if one of them has failed."""
+        if not text:
+            return []
         if self.can_mask:
             try:
-                spans = self.runner.limit(self.seconds, lambda: self.find_masked(searched, ""))
-                spans = merged([*spans, *credentials.find(searched, eager=True)])
-                return masked(text[:limit], spans) + ("..." if len(text) > limit else "")
+                return list(self.runner.limit(self.seconds, lambda: self.find_masked(text, "")))
             except BaseException:
                 self.can_mask = False
-        return WITHHELD
+        return None
 
 
 def _rule(result: StepResult) -> str:

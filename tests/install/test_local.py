@@ -46,6 +46,25 @@ def test_local_settings_apply_are_shown_and_change_no_file(lab):
     ]
 
 
+def test_a_change_for_everyone_says_what_local_still_overrides(lab):
+    install(lab, words=WORDS)
+    as_user(lab, "disable", "words", "--local")
+    assert "words is still disabled for you" in lab.hookpm("enable", "words").stderr
+    as_user(lab, "enable", "words", "--local")
+    as_user(lab, "config", "words", "banned", "--add", "mine", "--local")
+    assert "banned of words still applies" in lab.hookpm("config", "words", "banned", "x").stderr
+
+    lab.hookpm("enable", "words", "--report-only")
+    as_user(lab, "enable", "words", "--local")
+    assert "still enforced for you" in lab.hookpm("enable", "words", "--report-only").stderr
+    assert "as the project has it" in as_user(lab, "enable", "words", "--report-only", "--local")
+    assert "Saved" in as_user(lab, "enable", "words", "--report-only", "--local")
+    assert "words is still report-only for you" in lab.hookpm("enable", "words").stderr
+    assert decision(lab, "echo second-word") == "none"
+    as_user(lab, "enable", "words:second", "--local")
+    assert decision(lab, "echo second-word") == "deny"
+
+
 def test_only_a_user_at_a_terminal_can_change_them(lab):
     install(lab, words=WORDS)
     assert "requires a terminal" in lab.hookpm("disable", "words", "--local", "-y", code=1).stderr

@@ -1,7 +1,9 @@
 """`hookpm allow` lets the last denied call through once."""
 
 import functools
+import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from hookpm_runtime import context, exemptions
 from support.agents import AGENTS
 from support.lab import HOOKPM, shell_package, write
+from support.presets import WORDS, install
 from support.runtime import Vendor
 
 
@@ -97,6 +100,33 @@ def test_a_policy_hook_and_a_presets_fixed_package_hold(lab, scope, step, why):
     done = held.send(payload)
     assert '"deny"' in done.stdout and "hookpm allow" not in done.stderr
     assert why in allow(lab, code=1)
+
+
+def test_only_a_call_that_is_shown_whole_can_be_allowed(vendor, lab):
+    vendor.handler("a", "return deny('No')", stage="guard")
+    vendor.answer(command="DB_PASSWORD=Zq8vT3kL;./zap.sh\u00ad\u00a0#\u3164")
+    shown = allow(lab)
+    assert r"| DB_PASSWORD=[REDACTED:password];./zap.sh\xad\xa0#\u3164" in shown
+    assert re.search(r"1 line, \d+ characters, denied \d+ \w+ ago", shown)
+    for command in ("sh -c 'DB_PASSWORD=Zq8vT3kL;./zap.sh'", "true " * 4000 + "; ./zap.sh"):
+        done = vendor.send({"toolName": "bash", "toolArgs": {"command": command}})
+        assert "hookpm allow" not in done.stderr
+        assert "cannot see all of it" in allow(lab, "--yes", code=1)
+        assert vendor.answer(command=command).decision == "deny"
+    stored = b"".join(f.read_bytes() for f in (lab.home / ".local").rglob("*") if f.is_file())
+    assert b"zap.sh" in stored and b"Zq8vT3kL" not in stored
+
+
+def test_it_warns_of_a_guard_whose_denials_it_cannot_see(lab):
+    install(lab, words=WORDS)
+    [entry] = json.loads((lab.repo / ".github/hooks/hookpm.json").read_text())["hooks"][
+        "preToolUse"
+    ]
+    call = {"toolName": "bash", "toolArgs": {"command": "echo default-word"}}
+    assert '"deny"' in lab.run("bash", "-c", entry["bash"], stdin=json.dumps(call)).stdout
+    assert not lab.hookpm("allow", "--dry-run").stderr
+    install(lab, native=shell_package("native", script="true", hook='stage = "guard"'))
+    assert "The agent runs native:main itself" in lab.hookpm("allow", "--dry-run").stderr
 
 
 class After:

@@ -1,7 +1,7 @@
 """The steps of every command that changes a scope: plan, review, confirm, write and report."""
 
 import sys
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,8 @@ from hookpm.model import Package, Problem, Scope, Tree
 from hookpm.packages import presets, trees
 from hookpm.packages.powers import when
 from hookpm.policy import enforcement
+from hookpm.project import local
+from hookpm.project.installed import installed
 
 if TYPE_CHECKING:
     from hookpm.install.review import Review
@@ -54,8 +56,12 @@ def change(
     yes: bool = False,
     as_json: bool = False,
     done: str = "",
+    targets: Sequence[str] = (),
 ) -> Proposal:
-    """Carry out a request. `done` is the summary to print if no package is added or removed."""
+    """Carry out a request. `done` is the summary to print if no package is added or removed.
+
+    `targets` are the installed packages or hooks that the command names.
+    """
     with nullcontext() if dry_run else apply.exclusive(scope, _say_waiting):
         with output.progress("Resolving") as progress:
             proposal = installer.prepare(scope, request, enforcement, progress, _PRELOAD)
@@ -88,7 +94,18 @@ def change(
         _warn_of_leftovers(proposal)
     else:
         summary.warn_of_kept_files(proposal)
+    if not dry_run and (named := [*targets, *proposal.requested]):
+        _warn_of_local_settings(scope, named)
     return proposal
+
+
+def _warn_of_local_settings(scope: Scope, targets: Sequence[str]) -> None:
+    """The change has no effect for this user where their --local settings override it."""
+    if own := local.read(scope):
+        project = installed(scope)
+        names = [project.installed_name(target.partition(":")[0]) for target in targets]
+        for warning in local.overrides(project, own, names):
+            output.warn(warning)
 
 
 def _print_clean_up(proposal: Proposal) -> None:

@@ -42,7 +42,7 @@ def change(scope: Scope, edit: Callable[[LocalEditor], None], dry_run: bool, as_
         output.emit_json(dry_run=dry_run, modes=modes, settings=values)
         return
     if (old.modes, old.config) == (new.modes, new.config) and not values:
-        output.say("Nothing to change: your --local settings already say so.")
+        output.say("Nothing to change: that is how you already have it in this checkout.")
         return
     for target, mode in modes.items():
         state = mode or "as the project has it"

@@ -59,7 +59,7 @@ def enable(
         terminal.refuse_agent("--report-only")
     request = Request(lambda project: edits.enable(project, targets, report_only), force=force)
     done = f"Enabled {', '.join(targets)}{' as report-only' if report_only else ''}."
-    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done, targets=targets)
 
 
 def disable(
@@ -166,7 +166,7 @@ def config(
 
     request = Request(lambda project: edits.configure(project, name, assignment), force=force)
     done = f"{'Reset' if unset else 'Set'} {key} for {name}."
-    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done)
+    change(scope, request, dry_run=dry_run, yes=yes, as_json=as_json, done=done, targets=[name])
 
 
 def _scope(user: bool, policy: bool, local: bool) -> Scope:

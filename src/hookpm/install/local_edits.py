@@ -74,8 +74,9 @@ class LocalEditor:
                     Hint("To see the packages and their hooks, run", "list"),
                 )
             for each, steps in found.items():
-                if mode == REPORT_ONLY and all(step.report_only for step in steps):
-                    self.local.modes.pop(each, None)  # The project already has it so.
+                is_undone = mode == REPORT_ONLY and self.local.modes.get(each) == ENFORCED
+                if is_undone and all(step.report_only for step in steps):
+                    del self.local.modes[each]  # It follows the project again.
                 elif steps:
                     self._check_not_fixed(steps)
                     self._check_reach(steps[0].package, steps)
@@ -108,10 +109,10 @@ class LocalEditor:
         if modes.pop(f"{name}:{hook_id}", None) is None and not self._steps(name, hook_id):
             edits.split_target(self.project, f"{name}:{hook_id}")  # This reports a misspelt id.
             raise _disabled_error(f"{name}:{hook_id}")
-        if modes.get(name) == OFF:  # The package's other hooks stay off.
-            del modes[name]
+        if modes.get(name) in (OFF, REPORT_ONLY):  # The package's other hooks stay as they are.
+            mode = modes.pop(name)
             others = (hook.id for hook in edits.package(self.project, name).hooks)
-            modes |= {f"{name}:{other}": OFF for other in others if other != hook_id}
+            modes |= {f"{name}:{o}": modes.get(f"{name}:{o}", mode) for o in others if o != hook_id}
 
     def _name(self, typed: str) -> str:
         """A package that is no longer installed can still have its settings removed."""

@@ -11,6 +11,7 @@ from hookpm.hosts.step_format import describe
 from hookpm.model import Scope, Step
 from hookpm.packages.settings import value_problem
 from hookpm.project.config import Origin, Setting
+from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 from hookpm.system.text import literal
 from hookpm_runtime import local as runtime
@@ -103,6 +104,30 @@ def out_of_reach(project: Project) -> list[Step]:
         native = (group for group in generate.groups(project.steps) if not group.in_runtime)
         found += [group.steps[0] for group in native if not group.steps[0].hook.is_run_by_host]
     return found
+
+
+def overrides(project: Project, local: Local, names: Collection[str]) -> list[str]:
+    """Say where these packages, or those that they bring, do not run as the manifest says."""
+    covered, steps = reachable(names, project.lock), {step.id: step for step in project.steps}
+    found = []
+    for id_, step in local.steps(project, []).items():
+        mode, package = step.get("mode"), steps[id_].package
+        project_mode = runtime.REPORT_ONLY if steps[id_].report_only else runtime.ENFORCED
+        if package not in covered or mode in (None, project_mode):
+            continue
+        is_enforced = mode == runtime.ENFORCED
+        target = package if is_enforced else step["local"]
+        found.append(
+            f"{target} is still {mode} for you in this checkout, because of --local. To undo that, "
+            f"run `hookpm enable {target}{' --report-only' if is_enforced else ''} --local`."
+        )
+    found += [
+        f"Your --local setting {key} of {name} still applies. To remove it, run "
+        f"`hookpm config {name} {key} --unset --local`."
+        for name in sorted(covered & local.config.keys())
+        for key in local.config[name]
+    ]
+    return list(dict.fromkeys(found))
 
 
 def warnings(project: Project, local: Local) -> list[str]:

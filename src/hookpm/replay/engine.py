@@ -17,7 +17,8 @@ from hookpm.replay import verdicts
 from hookpm.replay.guards import EVENT, Guards
 from hookpm.replay.processes import Objection, Process
 from hookpm.replay.transcripts.project import PastCall
-from hookpm_runtime import Event, credentials, decisions, dialects
+from hookpm_runtime import Event, credentials, decisions, dialects, masked_calls
+from hookpm_runtime.masks import Span
 
 MAX_PROCESSES = 8  # One thread reads the transcripts, and cannot keep more than this busy.
 BATCH_CALLS = 250
@@ -182,21 +183,46 @@ class _Pool:
             else:
                 each = verdicts.findings(new, old if self._compares else None)
                 found += [(request, finding) for finding in each]
-        texts = [text for request, f in found for text in (_call_text(request), f.objection.reason)]
-        for process in own.values() if texts else ():
-            texts = process.mask(texts)
-        masked = (credentials.mask(text, eager=True, limit=MAX_TEXT) for text in texts)
-        rows = [(hash(request), _fields(f, next(masked), next(masked))) for request, f in found]
+        events = [_event(request) for request, _ in found]
+        calls = _with_spans(list(map(decisions.call_text, events)), own.values())
+        reasons = _with_spans([finding.objection.reason for _, finding in found], own.values())
+        rows = [
+            (hash(request), _fields(finding, _masked_call(event, *call), _masked_reason(*reason)))
+            for (request, finding), event, call, reason in zip(
+                found, events, calls, reasons, strict=True
+            )
+        ]
         return _Judged(malformed, rows)
 
 
-def _call_text(request: str) -> str:
+def _with_spans(texts: list[str], processes: Iterable[Process]) -> list[tuple[str, list[Span]]]:
+    """Pair each text with what the installed maskers find in it."""
+    pairs: list[tuple[str, list[Span]]] = [(text, []) for text in texts]
+    for process in processes if texts else ():
+        for index, spans in enumerate(process.find_masked(texts)):
+            if spans is None or pairs[index][0] is decisions.WITHHELD:
+                pairs[index] = decisions.WITHHELD, []
+            else:
+                pairs[index][1].extend(spans)
+    return pairs
+
+
+def _masked_call(event: Event, text: str, spans: list[Span]) -> str:
+    shown, _ = masked_calls.mask(text, spans, MAX_TEXT, event)
+    return f"{shown}..." if len(text) > MAX_TEXT else shown
+
+
+def _masked_reason(text: str, spans: list[Span]) -> str:
+    return credentials.mask(text, eager=True, limit=MAX_TEXT, also=spans)
+
+
+def _event(request: str) -> Event:
     host, root, _, cwd, tool, args = json.loads(request)
     dialect = dialects.get(host)
     event = Event(EVENT, cwd=cwd, tool=tool, args=args)
     with suppress(ValueError):  # The locked runtime may accept a call that this one does not.
         event = dialect.read_payload(EVENT, dialect.make_payload(event), root=root)
-    return decisions.call_text(event)
+    return event
 
 
 def _fields(finding: verdicts.Finding, command: str, reason: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from hookpm.diagnose.simulate import dry_run_variables
 from hookpm.errors import Hint, HookpmError
 from hookpm_runtime.decisions import FAILURE_RULE
+from hookpm_runtime.masks import Span
 
 _SCRIPT = Path(__file__).with_name("worker.py")
 
@@ -46,8 +47,8 @@ class Process:
         replies = self._exchange(f'["judge", [{",".join(requests)}]]')
         return [reply and [_objection(*fields) for fields in reply] for reply in replies]
 
-    def mask(self, texts: Sequence[str]) -> list[str]:
-        return self._exchange(json.dumps(["mask", texts]))
+    def find_masked(self, texts: Sequence[str]) -> list[list[Span] | None]:
+        return self._exchange(json.dumps(["find_masked", texts]))
 
     def kill(self) -> None:
         self._process.kill()

@@ -21,10 +21,10 @@ SESSION = "hookpm-replay"
 class Worker:
     def __init__(self, folder: str, state: str) -> None:
         sys.path.append(folder)
-        from hookpm_runtime import Event, chain, dialects, masks, timeouts
+        from hookpm_runtime import Event, chain, dialects, timeouts
 
         sys.path.pop()  # The packages beside the runtime must not be importable by name.
-        self._event, self._dialects, self._masks, self._state = Event, dialects, masks, state
+        self._event, self._dialects, self._state = Event, dialects, state
         with open(os.path.join(folder, "steps.json"), "rb") as file:
             steps = json.load(file)
         self._runner = runner = chain.Runner(
@@ -67,16 +67,16 @@ class Worker:
                 return None
         return [objection for result in outcome.results if (objection := _objection(result))]
 
-    def mask(self, text: str) -> str:
-        """Return the text without what the installed maskers find in it."""
-        spans = []
+    def find_masked(self, text: str) -> list[Any] | None:
+        """Return the spans that the installed maskers find, or None if one of them fails."""
+        spans: list[Any] = []
         for step in self._maskers:
             event = self._event(EVENT, config=step.get("config", {}), dry_run=True)
             try:
                 spans += self._runner.handler(step, "masker")(event, text, "")
             except Exception:
-                return "(withheld, because masking failed)"
-        return self._masks.masked(text, self._masks.merged(spans))
+                return None
+        return spans
 
 
 def _objection(result: Any) -> list[Any]:

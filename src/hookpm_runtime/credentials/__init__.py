@@ -10,7 +10,7 @@ from ..masks import Span, masked, merged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
 
 LONGEST = 16_384  # No credential has more characters than this.
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=~"
@@ -33,7 +33,8 @@ def find(text: str, *, key: str = "", eager: bool = False) -> list[Span]:
     """Return the spans of the credentials in `text`. For a value in JSON data, pass its `key`.
 
     A value that only its context marks as a credential must also look random, unless `eager` is
-    set. Set it for a log, where a weak password matters more than a needless mask.
+    set. Set it for a log, where a weak password matters more than a needless mask. It also
+    finds cookies.
     """
     if not key:
         return merged(list(_spans(text, eager)))
@@ -45,13 +46,20 @@ def find(text: str, *, key: str = "", eager: bool = False) -> list[Span]:
     ]
 
 
-def mask(text: str, *, key: str = "", eager: bool = False, limit: int | None = None) -> str:
-    """Return `text` with its credentials masked.
+def mask(
+    text: str,
+    *,
+    key: str = "",
+    eager: bool = False,
+    limit: int | None = None,
+    also: Sequence[Span] = (),
+) -> str:
+    """Return `text` with its credentials masked, and the spans in `also`.
 
     `limit` truncates the text. A credential that crosses the limit is still masked completely.
     """
     searched = text if limit is None else text[: limit + LONGEST]
-    return masked(text[:limit], find(searched, key=key, eager=eager))
+    return masked(text[:limit], merged([*also, *find(searched, key=key, eager=eager)]))
 
 
 def _spans(text: str, eager: bool) -> Iterator[Span]:
@@ -73,6 +81,10 @@ def _spans(text: str, eager: bool) -> Iterator[Span]:
         from .commands import option_values
 
         yield from option_values(text, lower, eager)
+    if eager and ("cookie" in lower or "curl" in lower):
+        from .cookies import cookie_values
+
+        yield from cookie_values(text, lower)
 
 
 def _long_words(plain: bytes) -> Iterator[tuple[int, int]]:
