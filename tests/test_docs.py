@@ -2,10 +2,8 @@
 
 import functools
 import json
-import os
 import re
 import shlex
-import subprocess
 import tomllib
 from urllib.parse import unquote, urlsplit
 
@@ -149,16 +147,6 @@ PREPARE = {
 }
 
 
-def type_in(lab, line, prefix):
-    """Run a line in a shell whose user answers yes."""
-    keyboard, terminal = os.openpty()
-    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
-        keys.write(b"y\n")
-        argv = [*prefix, "bash", "-c", line]
-        options = {"capture_output": True, "text": True, "timeout": 300}
-        return subprocess.run(argv, cwd=lab.repo, env=lab.env, stdin=stdin, **options)
-
-
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page) and page != ROLLOUT])
 def test_a_pages_commands_run_in_order(lab, page):
     # Nothing can leave the machine: git has only folders, and HTTP a proxy that it refuses.
@@ -170,7 +158,8 @@ def test_a_pages_commands_run_in_order(lab, page):
     needs_etc = any("sudo " in line or "--policy" in line for line in lines)
     prefix = PrivateEtc(lab).prefix if needs_etc else ()
     for line in lines:
-        done = type_in(lab, line.removeprefix("sudo ").replace(EXAMPLE_INDEX, "public"), prefix)
+        script = line.removeprefix("sudo ").replace(EXAMPLE_INDEX, "public")
+        done = lab.run_in_terminal(*prefix, "bash", "-c", script, code=None)
         said = f"{line}\n{done.stdout}{done.stderr}"
         assert done.returncode == EXIT_CODES.get((page, line), 0), said
         # Of a registry that does not answer, this command only warns.

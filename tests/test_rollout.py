@@ -3,7 +3,6 @@
 import csv
 import os
 import re
-import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
@@ -35,20 +34,7 @@ class Page:
         script = self.blocks[step, "sh"].replace(
             "https://hooks.example.com/index", (self.lab.root / "public").as_uri()
         )
-        keyboard, terminal = os.openpty()
-        with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
-            keys.write(b"y\n")
-            done = subprocess.run(
-                ["bash", "-ec", script],
-                cwd=self.lab.root,
-                env=self.lab.env,
-                stdin=stdin,
-                capture_output=True,
-                text=True,
-                timeout=300,
-            )
-        assert done.returncode == code, script + done.stdout + done.stderr
-        return done
+        return self.lab.run_in_terminal("bash", "-ec", script, cwd=self.lab.root, code=code)
 
 
 @pytest.fixture

@@ -327,12 +327,7 @@ def test_new_code_is_shown_and_requires_confirmation(lab):
     assert "--yes" in refused.stderr
     for answer, code in (("n", 1), ("y", 0)):
         assert not (lab.repo / "hookpm.toml").exists()
-        keyboard, terminal = os.openpty()
-        os.write(keyboard, f"{answer}\n".encode())
-        done = subprocess.run(
-            [*HOOKPM, "install", "./a"], cwd=lab.repo, env=lab.env, stdin=terminal, timeout=60
-        )
-        assert done.returncode == code
+        lab.run_in_terminal(*HOOKPM, "install", "./a", typed=answer, code=code)
     assert not (lab.repo / "ran").exists()
     lab.run("rm", "-r", ".github")
     lab.hookpm("install")  # what the lock names asks nothing

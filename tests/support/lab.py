@@ -94,14 +94,24 @@ class Lab:
 
     def run(self, *argv, cwd=None, env=None, stdin="", code=0):
         """Run a program and check its exit code, unless `code` is None."""
+        return self._run(argv, cwd, env, code, input=stdin)
+
+    def run_in_terminal(self, *argv, typed="y", cwd=None, env=None, code=0):
+        """As `run`, with a terminal on stdin whose user types one line."""
+        keyboard, terminal = os.openpty()
+        with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+            keys.write(f"{typed}\n".encode())
+            return self._run(argv, cwd, env, code, stdin=stdin)
+
+    def _run(self, argv, cwd, env, code, **source):
         done = subprocess.run(
             [str(arg) for arg in argv],
             cwd=cwd or self.repo,
             env={**self.env, **(env or {})},
-            input=stdin,
             capture_output=True,
             encoding="utf-8",
             timeout=fork_server.TIMEOUT,
+            **source,
         )
         return _checked(done, code)
 

@@ -1,7 +1,5 @@
 """Presets for tests: a small guard to configure, and packages that configure it."""
 
-import os
-import subprocess
 import textwrap
 
 from support.lab import HOOKPM, write
@@ -72,16 +70,5 @@ def decision(lab, command, host="copilot"):
 
 def as_user(lab, *args, code=0, env=None, prefix=()):
     """Run hookpm with a terminal on stdin, and return all that it prints."""
-    keyboard, terminal = os.openpty()
-    with open(keyboard, "wb"), open(terminal, "rb") as stdin:
-        done = subprocess.run(
-            [*map(str, prefix), *HOOKPM, *args],
-            cwd=lab.repo,
-            env={**lab.env, **(env or {})},
-            stdin=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=60,
-        )
-    assert done.returncode == code, done.stdout + done.stderr
+    done = lab.run_in_terminal(*prefix, *HOOKPM, *args, typed="", env=env, code=code)
     return done.stdout + done.stderr
