@@ -1,15 +1,8 @@
 """The team flow: locking, updating, pinning and merging."""
 
-import tomllib
-
 import pytest
 
-from support.lab import shell_package, snapshot, write
-
-
-def locked(lab):
-    blocks = tomllib.loads((lab.repo / "hookpm.lock").read_text()).get("package", [])
-    return {b["name"]: b["version"] for b in blocks if b["name"] != "hookpm-runtime"}
+from support.lab import locked, shell_package, snapshot, write
 
 
 @pytest.fixture

@@ -3,18 +3,12 @@
 import json
 import shutil
 import time
-import tomllib
 
 import pytest
 
-from support.lab import snapshot
+from support.lab import locked, snapshot
 from support.registries import resign
 from support.servers import file_server
-
-
-def locked(lab):
-    packages = tomllib.loads((lab.repo / "hookpm.lock").read_text())["package"]
-    return {p["name"]: p["version"] for p in packages if p["name"] != "hookpm-runtime"}
 
 
 def root_of(index):

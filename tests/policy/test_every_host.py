@@ -13,7 +13,7 @@ from hookpm.hosts.table import HOSTS
 from support.agents import AGENTS
 from support.hook_files import logged, logs
 from support.lab import HOOKPM, shell_package, snapshot, write
-from support.private_etc import PrivateEtc, needs_root
+from support.private_etc import needs_root
 
 pytestmark = needs_root
 
@@ -24,11 +24,6 @@ SWITCHES_OFF = {
     ".gemini/settings.json": '{"hooksConfig": {"enabled": false, "disabled": ["hookpm"]}}',
     ".gemini/.env": "hookpm=/dev/null\n",
 }
-
-
-@pytest.fixture
-def etc(lab):
-    return PrivateEtc(lab)
 
 
 def gaps(etc, *options):

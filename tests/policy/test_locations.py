@@ -5,12 +5,6 @@ import shutil
 import pytest
 
 from support.lab import shell_package, write
-from support.private_etc import PrivateEtc
-
-
-@pytest.fixture
-def etc(lab):
-    return PrivateEtc(lab)
 
 
 def allow(etc, location):

@@ -8,15 +8,10 @@ from hookpm.policy import policy_toml
 from support import copilot
 from support.hook_files import DENY, entry, hook_file, logged, logs, says
 from support.lab import GIT_URL, HOOKPM, shell_package, snapshot, write
-from support.private_etc import PrivateEtc, needs_root
+from support.private_etc import needs_root
 
 POLICY_FILE = "/etc/github-copilot/policy.d/guard.json"
 FORBIDDEN = says({"modifiedArgs": {"command": "touch forbidden", "description": "x"}})
-
-
-@pytest.fixture
-def etc(lab):
-    return PrivateEtc(lab)
 
 
 @pytest.fixture

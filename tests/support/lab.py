@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import textwrap
+import tomllib
 from pathlib import Path
 
 from support import fork_server
@@ -43,6 +44,12 @@ def archived(name, repo, vendor=".github/hookpm"):
     with tarfile.open(repo / vendor / f"{name}.tar.gz") as tar:
         members = [member for member in tar if member.name != ".hookpm-files"]
         return {m.name: (tar.extractfile(m).read(), bool(m.mode & 0o100)) for m in members}
+
+
+def locked(lab):
+    """The locked version of each package but the runtime."""
+    blocks = tomllib.loads((lab.repo / "hookpm.lock").read_text()).get("package", [])
+    return {b["name"]: b["version"] for b in blocks if b["name"] != "hookpm-runtime"}
 
 
 def shell_package(name, version="1.0.0", script="exit 0", event="preToolUse", hook="", extra=""):
