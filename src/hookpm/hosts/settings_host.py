@@ -236,11 +236,15 @@ class SettingsHost(Host):
             options += launcher.guard_options(steps)
         holds_back = fails_closed or launcher.has_masker(steps)
         call = Call(self.dialect, key, self.dialect.event_name(key), holds_back, options)
+        entry = self._runtime_entry(call, entries, self.runtime_timeout(steps))
+        return {**entry, **(self.fail_closed_keys if fails_closed else {})}
+
+    def _runtime_entry(self, call: Call, entries: Entries, seconds: int) -> dict[str, Any]:
+        """Return the keys of every entry that starts the runtime."""
         return {
             **self.first_keys(entries),
             "command": self.runtime_command(entries, call),
-            "timeout": self.runtime_timeout(steps) * self.timeout_units_per_second,
-            **(self.fail_closed_keys if fails_closed else {}),
+            "timeout": seconds * self.timeout_units_per_second,
         }
 
     def _second_entries(self, wanted: _Wanted, entries: Entries) -> _Wanted:
@@ -258,9 +262,7 @@ class SettingsHost(Host):
     def _forwarding_entry(self, call: Call, entries: Entries) -> dict[str, Any]:
         seconds = self.max_timeouts.get(call.key, launcher.FORWARD_TIMEOUT)
         return {
-            **self.first_keys(entries),
-            "command": self.runtime_command(entries, call),
-            "timeout": seconds * self.timeout_units_per_second,
+            **self._runtime_entry(call, entries, seconds),
             **(self.fail_closed_keys if call.fails_closed else {}),
             LABEL: _FORWARDER,
         }
@@ -274,9 +276,7 @@ class SettingsHost(Host):
             return {**step.hook.claude_entry, LABEL: f"{step.id} {BLANK_TAG}"}
         call = Call(self.dialect, key, step.hook.event, False, [step.id, *self._not_for(entries)])
         return {
-            **self.first_keys(entries),
-            "command": self.runtime_command(entries, call),
-            "timeout": self.runtime_timeout([step]) * self.timeout_units_per_second,
+            **self._runtime_entry(call, entries, self.runtime_timeout([step])),
             "async": True,
             LABEL: step.id,
         }
