@@ -22,7 +22,7 @@ def list_packages(
     hookpm list
     hookpm list --user --json
     """
-    from hookpm.install import runtime_support, status
+    from hookpm.install import status
     from hookpm.policy.suppression import suppression_warnings
     from hookpm.project import local
     from hookpm.project.installed import installed
@@ -30,8 +30,11 @@ def list_packages(
     scope = options.scope(user, policy)
     project = installed(scope)
     own = local.read(scope)
-    runtime = project.trees.get(RUNTIME)
-    is_ignored = own and runtime and not runtime_support.has_local_settings(runtime)
+    is_ignored = False
+    if own and (runtime := project.trees.get(RUNTIME)):
+        from hookpm.install.runtime_support import has_local_settings
+
+        is_ignored = not has_local_settings(runtime)
     found = status.packages(project, None if is_ignored else own)
     warnings = suppression_warnings(scope, project.manifest.hosts) if found else []
     warnings += status.caveats(project)

@@ -6,28 +6,28 @@ LOOPBACK = r"http://(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?"
 MAX_LENGTH = 4096
 # A server follows a password's `@`, but not the `@` of a git ref or an npm name.
 _AT_SERVER = r"@([\w.-]+:|(localhost|\[[\da-f:]+\]|\d+(\.\d+){3}|[\w.-]+\.[a-z]{2,})[:/])"
-_CREDENTIALS = re.compile(
+# These are compiled on first use, because every command imports this module.
+_CREDENTIALS = (
     r"https?://([^/]*@|.*[?#])"  # A token is often put in the user name or in the query.
     r"|(://|^)[^/@:\[]*:(?!\d*/|\\).*@"  # A password may contain a slash.
     # Before that slash may be nothing, or digits that look like a port. A name without a dot is
     # then taken for a user, if a server follows.
     r"|https?://[^/@:\[]+:/.*@"
-    rf"|(://(?!localhost:)[\w%-]+:\d*|https?://(?!localhost/)[\w%-]+)/.*{_AT_SERVER}",
-    re.IGNORECASE,
+    rf"|(://(?!localhost:)[\w%-]+:\d*|https?://(?!localhost/)[\w%-]+)/.*{_AT_SERVER}"
 )
-_LOGIN_WITHOUT_SCHEME = re.compile(rf"[^/:\s]+:(?![\\/]).*{_AT_SERVER}", re.IGNORECASE)
+_LOGIN_WITHOUT_SCHEME = rf"[^/:\s]+:(?![\\/]).*{_AT_SERVER}"
 # A URL that was read as a path has lost one of its two slashes.
-_URL_IN_TEXT = re.compile(r"(?<=[a-z]{2}:)(//?)(\S+)", re.IGNORECASE)
+_URL_IN_TEXT = r"(?<=[a-z]{2}:)(//?)(\S+)"
 
 
 def has_credentials(url: str) -> bool:
     """Return whether a URL may contain a password or a token. An SSH user name is no secret."""
-    return bool(_CREDENTIALS.search(url[:MAX_LENGTH]))
+    return bool(re.search(_CREDENTIALS, url[:MAX_LENGTH], re.IGNORECASE))
 
 
 def starts_with_login(text: str) -> bool:
     """Return whether a text that need not be a URL starts as `user:password@server/` does."""
-    return bool(_LOGIN_WITHOUT_SCHEME.match(text[:MAX_LENGTH]))
+    return bool(re.match(_LOGIN_WITHOUT_SCHEME, text[:MAX_LENGTH], re.IGNORECASE))
 
 
 def hide_credentials(text: str) -> str:
@@ -40,7 +40,7 @@ def hide_credentials(text: str) -> str:
             return f"{slashes}***@{rest.rpartition('@')[2]}"
         return match[0]
 
-    return _URL_IN_TEXT.sub(hide, text)
+    return re.sub(_URL_IN_TEXT, hide, text, flags=re.IGNORECASE)
 
 
 def is_web(location: str) -> bool:
