@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from hookpm.hosts.launcher import CAPABILITIES
 from hookpm.install import runtime_support
 from hookpm.sources.index import layout
 from hookpm.system import git
@@ -54,7 +55,7 @@ def publish() -> int:
 
 
 def main() -> int:
-    (RUNTIME / runtime_support.FILE).write_bytes(runtime_support.declaration())
+    (RUNTIME / CAPABILITIES).write_bytes(runtime_support.declaration())
     committed = committed_files()
     if not committed:  # Without git, any of the versions may have been released.
         return publish()

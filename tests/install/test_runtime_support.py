@@ -9,6 +9,7 @@ import tomllib
 import pytest
 
 import hookpm_runtime
+from hookpm.hosts.launcher import CAPABILITIES
 from hookpm.install import runtime_support
 from support.lab import Lab, shell_package, snapshot, write
 from support.programs import PROJECT
@@ -50,7 +51,7 @@ def runtime_version(lab):
 
 
 def test_the_runtime_declares_what_its_dialects_support():
-    declared = SOURCE / hookpm_runtime.__name__ / runtime_support.FILE
+    declared = SOURCE / hookpm_runtime.__name__ / CAPABILITIES
     assert declared.read_bytes() == runtime_support.declaration(), "Run scripts/publish_builtin.py"
 
 

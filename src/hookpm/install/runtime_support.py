@@ -15,7 +15,6 @@ from hookpm.model import RUNTIME, Manifest, Package, Step, Tree
 from hookpm.system.tables import Table
 from hookpm_runtime.vendor_folder import STEPS_VERSION
 
-FILE = CAPABILITIES
 # A runtime that does not know one of these keys of a step would ignore it in silence.
 _STEP_KEYS = {
     "hosts": "different hooks for each host",
@@ -82,5 +81,5 @@ def has_local_settings(runtime: Tree) -> bool:
 
 
 def _declared(runtime: Tree) -> Table:
-    data = runtime[FILE].data if FILE in runtime else b""
-    return Table(checksums.load(data), f"{RUNTIME}/{FILE}")
+    data = runtime[CAPABILITIES].data if CAPABILITIES in runtime else b""
+    return Table(checksums.load(data), f"{RUNTIME}/{CAPABILITIES}")
