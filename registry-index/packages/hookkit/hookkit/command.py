@@ -13,6 +13,7 @@ ITEM = "\3"
 
 # These programs run the scripts in a package.json, or the recipes in a Makefile.
 TASK_RUNNERS = ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "make", "gmake")
+CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
 
 _MAX_PUSHED_FOLDERS = 100
 

@@ -6,7 +6,17 @@ and each program. It imports most of them on first use, because few command line
 
 from __future__ import annotations
 
-from hookkit.command import DOWNLOAD, ITEM, TASK_RUNNERS, UNKNOWN, Command, Line, Scope, TooComplex
+from hookkit.command import (
+    CONTAINER_TOOLS,
+    DOWNLOAD,
+    ITEM,
+    TASK_RUNNERS,
+    UNKNOWN,
+    Command,
+    Line,
+    Scope,
+    TooComplex,
+)
 from hookkit.parsing import outputs, wrappers
 
 TYPE_CHECKING = False
@@ -35,8 +45,7 @@ _SHELLS = (
     "watch",
 )
 _FINDERS = ("xargs", "parallel", "find", "fd", "fdfind")
-_CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
-_REMOTE = (*_CONTAINER_TOOLS, "ssh", "vagrant", "kubectl", "oc")
+_REMOTE = (*CONTAINER_TOOLS, "ssh", "vagrant", "kubectl", "oc")
 _TERMINALS = ("script", "expect", "tmux", "screen", "socat")
 _JAVASCRIPT = ("node", "nodejs", "deno", "bun")
 _INTERPRETERS = (*_JAVASCRIPT, "python", "py", "pypy", "ruby", "perl", "php", "lua", "rscript")

@@ -7,6 +7,7 @@ no other input.
 from __future__ import annotations
 
 from hookkit import shell
+from hookkit.command import CONTAINER_TOOLS
 from hookkit.options import Options, word_list
 
 from guard_dangerous import index
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 _WHY = "would wait for typed input, which this host does not show to hooks"
 # These give the commands that they start an input of their own.
 _FEEDERS = ("python", "py", "node", "ruby", "perl", "php", "xargs", "parallel", "find", "watch")
-_CONTAINER_TOOLS = ("docker", "podman", "nerdctl", "docker-compose", "podman-compose")
 # With no command, a container from one of these images starts a shell or an interpreter.
 _INTERACTIVE_IMAGES = word_list(
     "ubuntu debian alpine busybox fedora centos rockylinux archlinux bash python node ruby golang"
@@ -77,7 +77,7 @@ def _opens_shell(command: Command) -> bool:
     if name == "sudo":
         options = Options(command.whole().args, "-u --user -g --group", stop=1)
         return options.has("-i -s --login --shell") and not options.operands
-    if name in _CONTAINER_TOOLS:
+    if name in CONTAINER_TOOLS:
         image = args[-1].rpartition("/")[2].partition(":")[0] if "run" in args else ""
         takes_input = Options(args).has("-i --interactive") and not _is_detached(command)
         return image in _INTERACTIVE_IMAGES and takes_input and args == command.whole().args
@@ -125,10 +125,10 @@ def _when_typed_into(opens: Callable[[Command], bool]) -> Callable[[Command, Eve
     def test(command: Command, event: Event) -> bool:
         if not opens(command) or any(name in _FEEDERS for name in _parents(command)):
             return False
-        if not any(name in _CONTAINER_TOOLS for name in command.via):
+        if not any(name in CONTAINER_TOOLS for name in command.via):
             return True
         # `docker run -dit ubuntu bash` only keeps a container alive.
-        tools = [each for each in shell.commands(event) if each.name in _CONTAINER_TOOLS]
+        tools = [each for each in shell.commands(event) if each.name in CONTAINER_TOOLS]
         starters = [each for each in tools if command.program in each.whole().args]
         return not (starters and all(map(_is_detached, starters)))
 
