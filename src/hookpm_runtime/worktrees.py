@@ -31,9 +31,6 @@ def _common_folder(root: str) -> str:
             root, os.fsdecode(store.read(folder).removeprefix(b"gitdir:").strip())
         )
         folder = os.path.join(folder, os.fsdecode(store.read(f"{folder}/commondir").strip()))
-    except (
-        OSError,
-        ValueError,
-    ):
+    except (OSError, ValueError):
         pass
     return os.path.realpath(folder)

@@ -218,7 +218,7 @@ class Sources:
         for release in releases:
             tree = self._git_tree(release, whole=False)
             if release.sha256 not in (None, trees.digest(tree)):
-                with contextlib.suppress(HookpmError):  # hookpm 1.0 locked whole folders.
+                with contextlib.suppress(HookpmError):  # hookpm 0.1 locked whole folders.
                     tree = self._git_tree(release, whole=True)
             if not tree:
                 raise git_releases.no_files(release.source)

@@ -92,7 +92,7 @@ class FolderReader:
         if sha256 in (None, trees.digest(tree)):
             return tree
         earlier = [_with_modes_by_extension(tree)]
-        with suppress(HookpmError):  # hookpm 1.0 locked whole folders.
+        with suppress(HookpmError):  # hookpm 0.1 locked whole folders.
             earlier += [whole := self.read(path), _with_modes_by_extension(whole)]
         return next((other for other in earlier if trees.digest(other) == sha256), tree)
 
@@ -108,7 +108,7 @@ class FolderReader:
 
 
 def _with_modes_by_extension(tree: Tree) -> Tree:
-    """Return the tree as a lock has it that was written on Windows by hookpm 0.3 or earlier."""
+    """Return the tree as a lock has it that was written on Windows by hookpm 0.2 or earlier."""
     programs = (".bat", ".cmd", ".com", ".exe")
     files = {
         path: File(data, path.lower().endswith(programs) or data.startswith(b"#!"))

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from hookpm_runtime import Event
 
+_STATEMENTS = ("drop", "delete", "update", "alter", "truncate", "begin", "with", "use")
+
 
 def commands_in(event: Event) -> list[Command]:
     """Return the commands that would give the text to each program for which it may be meant."""
@@ -26,17 +28,7 @@ def commands_in(event: Event) -> list[Command]:
 
 def _readers(text: str) -> list[str]:
     first, second, *_ = [*text.lower().replace(";", " ").split(None, 2), "", ""]
-    is_statement = first in (
-        "drop",
-        "delete",
-        "update",
-        "alter",
-        "truncate",
-        "begin",
-        "with",
-        "use",
-    )
-    if is_statement and not second.startswith("-"):  # The shell has a `truncate -s` too.
+    if first in _STATEMENTS and not second.startswith("-"):  # The shell has a `truncate -s` too.
         return ["sql"]
     if first in ("flushall", "flushdb"):
         return [f"redis-cli {first}"]
