@@ -17,7 +17,14 @@ class _Defaults:
     parse_int = int
 
 
+def without_boms(data: bytes) -> bytes:
+    """Remove every leading BOM. json accepts one, and Cursor on Windows can send two."""
+    return data.lstrip(b"\xef\xbb\xbf")  # No JSON text starts with any of these bytes.
+
+
 def loads(data: str | bytes) -> Any:
+    if isinstance(data, bytes):
+        data = without_boms(data)
     try:
         import _json
 

@@ -16,6 +16,7 @@ from . import dialects
 from .chain import Runner
 from .decisions import effect
 from .events import DENYING_EVENTS
+from .quick_json import without_boms
 from .recorder import record
 from .timeouts import for_main_thread
 
@@ -58,7 +59,7 @@ def _parse_strictly(body: bytes) -> Any:
 
 def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> bytes:
     try:
-        name = dialects.get(host).event_name(key)
+        name, body = dialects.get(host).event_name(key), without_boms(body)
         payload = _parse_strictly(body) if name in DENYING_EVENTS else json.loads(body)
         # The payload's form depends on the caller's hook file, not on the route's spelling.
         is_pascal = host == "copilot" and dialects.of_caller(host, key, payload).name != host

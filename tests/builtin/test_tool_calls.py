@@ -8,7 +8,8 @@ import json
 import pytest
 
 from hookpm_runtime import dialects
-from hookpm_runtime.dialects.translate import translate_call
+from hookpm_runtime.dialects.samples import samples
+from hookpm_runtime.dialects.translate import matching_calls, translate_call
 from support.lab import write
 
 TASKS = """\ufeff{
@@ -28,6 +29,10 @@ def payload_of(lab, host, tool, args):
     # Cursor leaves the payload's own folder empty.
     cwd = "" if host == "cursor" else str(lab.repo)
     return {"cwd": cwd, "tool_name": tool, "tool_input": args}
+
+
+def patch_of(path):
+    return f"*** Begin Patch\n*** Update File: {path}\n@@\n-old\n+new\n*** End Patch\n"
 
 
 @pytest.fixture
@@ -68,8 +73,37 @@ def test_cursors_tools(lab, objections):
         ("Grep", {"pattern": "A", "path": ".env"}, "paths"),
         ("Grep", {"pattern": "", "glob": ".env", "output_mode": "files_with_matches"}, ""),
         ("List", {"file_path": private}, ""),
+        ("ApplyPatch", patch_of("hookpm.toml"), "paths"),
+        ("ApplyPatch", {"patch": patch_of(".env")}, "paths"),
+        ("ApplyPatch", {"input": patch_of("db/old/a.sql")}, "paths"),
+        ("ApplyPatch", patch_of("src/a.py"), ""),
+        ("StrReplace", {"path": ".env", "old_string": "b", "new_string": "c"}, "paths"),
+        ("EditNotebook", {"target_notebook": "db/old/a.ipynb", "new_string": "c"}, "paths"),
     ]:
         assert objections("cursor", tool, args) == expected, (tool, args)
+
+
+@pytest.mark.parametrize("args", [patch_of("a.py"), {"input": patch_of("a.py")}])
+def test_a_cursor_hook_gets_a_patch_as_a_write(lab, args):
+    cursor, own = dialects.get("cursor"), dialects.get("cursor_command")
+    payload = payload_of(lab, "cursor", "ApplyPatch", args)
+    event = cursor.read_payload("preToolUse", payload, root=str(lab.repo))
+    for matcher in (None, "Write"):
+        [sent] = map(own.make_payload, matching_calls(matcher, event, cursor, own))
+        assert sent["tool_name"] == "Write"
+        assert sent["tool_input"]["file_path"] == str(lab.repo / "a.py")
+
+
+def test_cursors_payload_may_start_with_two_boms(lab):
+    lab.hookpm("host", "add", "cursor")
+    lab.hookpm("install", "guard-dangerous")
+    [entry] = json.loads((lab.repo / ".cursor/hooks.json").read_text())["hooks"]["preToolUse"]
+    for command, permission in (("make", "allow"), ("git push -f origin main", "deny")):
+        payload = samples("cursor", "preToolUse", str(lab.repo), command=command)[0].payload
+        text = "\ufeff\ufeff" + json.dumps(payload)
+        answer = lab.run("bash", "-c", entry["command"], stdin=text).stdout
+        assert json.loads(answer)["permission"] == permission and "could not read" not in answer
+    assert "force-push" in lab.hookpm("run", "preToolUse", "--host", "cursor", stdin=text).stdout
 
 
 def test_vs_codes_tools(lab, objections):
@@ -98,6 +132,13 @@ def test_vs_codes_tools(lab, objections):
         ("grep_search", {"query": "A", "includePattern": ".env", "output_mode": "count"}, "paths"),
         ("grep_search", {"query": "A", "includePattern": "**/*.{js,ts}"}, ""),
         ("grep_search", {"query": "A", "includePattern": "src/**"}, ""),
+        ("runTerminalCommand", {"command": "git reset --hard"}, "dangerous"),
+        ("runInTerminal", {"command": "cat .env"}, "paths"),
+        ("runTerminalCommand", {"command": "make"}, ""),
+        ("editFiles", {"files": ["src/a.py", "hookpm.toml"]}, "paths"),
+        ("deleteFile", {"filePath": "drafts"}, "dangerous"),
+        ("applyPatch", {"input": patch_of("hookpm.toml")}, "paths"),
+        ("textSearch", {"query": "A", "includePattern": ".env"}, "paths"),
         ("file_search", {"query": ".env"}, ""),
         ("fetch_webpage", {"urls": [f"file://{lab.repo}/%2Eenv"]}, "paths"),
         ("fetch_webpage", {"urls": ["https://example.test/.env"]}, ""),

@@ -1,6 +1,8 @@
 """Agents that start in a subfolder, a submodule or a linked worktree, or move into one."""
 
 import json
+import shutil
+import sys
 
 import pytest
 
@@ -104,6 +106,18 @@ def test_only_a_trusted_checkouts_hooks_are_run(lab, shell):
     for cwd in (lab.repo, other / "tools", lab.home):
         assert not fire(lab, shell, line, "claude", cwd)
     assert logged(lab) == []
+
+
+@pytest.mark.parametrize("shell", ["sh", "pwsh"])
+def test_a_path_that_only_resembles_a_trusted_one_is_not_trusted(lab, shell):
+    install_guard(lab, "claude")
+    lab.hookpm("trust")
+    line = user_entry(lab, "claude")
+    names = [f"a\nclaude {lab.repo}", f"repo\ncopilot {lab.repo}", "re\u00adpo"]
+    for name in names + (["REPO"] if sys.platform == "linux" else []):
+        clone = shutil.copytree(lab.repo, lab.root / name)
+        assert not fire(lab, shell, line, "claude", clone / "tools"), name
+    assert "control character" in lab.hookpm("trust", cwd=lab.root / names[0], code=1).stderr
 
 
 def test_trust_outlasts_a_stash_and_ends_when_it_is_removed(lab):

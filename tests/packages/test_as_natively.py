@@ -78,6 +78,32 @@ def test_an_approval_is_passed_on_only_under_may_approve(tmp_path, name):
     assert "skips your permission prompt on Copilot" in said
 
 
+def test_exit_code_2_gives_the_reason_that_it_does_natively(tmp_path):
+    scripts = {}  # Claude Code quotes a hook's command to the model, so the marks are in files.
+
+    def refusing(output, stderr, when="."):
+        name, said = f"{len(scripts)}.sh", json.dumps(output)
+        scripts[name] = f"grep -q '{when}' || exit 0; echo '{said}'; echo {stderr} >&2; exit 2"
+        return command(f"sh ${{CLAUDE_PLUGIN_ROOT}}/{name}")
+
+    def before(**fields):
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
+
+    deny = before(permissionDecision="deny", permissionDecisionReason="DENY-77")
+    ask = before(permissionDecision="ask", permissionDecisionReason="", additionalContext="CTX-77")
+    text = hooks(
+        PreToolUse=[
+            refusing(deny, "LOST-77", "touch one"),
+            refusing(ask, "ERR-77", "touch two"),
+        ],
+        PostToolUse=[refusing({"decision": "block", "reason": "AFTER-77"}, "LOST-77")],
+        Stop=[refusing({"decision": "block", "reason": "STOP-77"}, "", "active.: *false")],
+    )
+    package = write(tmp_path / "demo", claude_plugin(text) | scripts)
+    made, _, marks = same_effect(tmp_path, "claude", package, ["touch one", "touch two", "true"])
+    assert (made, marks) == (set(), {"DENY-77", "CTX-77", "ERR-77", "AFTER-77", "STOP-77"})
+
+
 def test_conditions_select_the_calls_that_they_do_natively(tmp_path):
     rules = ["Bash(touch *)", "Bash(git log:*)", "Bash(* a)", "Write(*.ts)", "Write(src/**)"]
     mark = """touch "$HOME/{}-$(jq -r .tool_use_id)" """

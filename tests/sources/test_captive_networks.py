@@ -13,6 +13,7 @@ from support.servers import file_server, raw_server
 ANSWERS = [
     (200, b"<html>Sign in</html>"),
     (200, b'{"error": "Sign in"}'),
+    (200, b'{"version": "2.1", "login": true}'),
     (200, b""),
     (200, b"\r\n"),
     (404, b"Not found, unless you sign in"),
@@ -47,7 +48,7 @@ def test_a_wrong_answer_is_an_error_and_leaves_the_cache(sources, index, publish
                     ask(question)
                 assert server.url in caught.value.message
                 assert "key has changed" not in caught.value.hint
-                assert b"{" in body or status == 404 or "login" in caught.value.hint
+                assert status == 404 or "login" in caught.value.hint
             assert [ask(question, offline=True) for question in questions] == expected
 
 

@@ -18,6 +18,7 @@ from hookpm_runtime.dialects.samples import samples
 from hookpm_runtime.dialects.translate import translate_call, updated_payload
 from hookpm_runtime.events import TOOL_EVENTS
 from hookpm_runtime.main import TRACE_PREFIX, TRACE_VARIABLE
+from hookpm_runtime.quick_json import without_boms
 from hookpm_runtime.saved.records import FOLDER_VARIABLE
 from hookpm_runtime.state import DRY_RUN_VARIABLE
 from hookpm_runtime.timeouts import OutOfTime
@@ -156,7 +157,7 @@ def _matches(inventory: Inventory, hook: DiscoveredHook, event: Event) -> bool:
 
 def _parse(payload: bytes) -> dict[str, Any]:
     try:
-        value = json.loads(payload)
+        value = json.loads(without_boms(payload))
     except (ValueError, RecursionError) as error:
         raise _bad_payload(f"is not valid JSON: {error}") from None
     if not isinstance(value, dict):

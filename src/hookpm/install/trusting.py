@@ -20,7 +20,7 @@ def checkout_at(folder: Path) -> Path:
             Hint("To install a first package, run", "install guard-dangerous").render("repository"),
         )
     if not str(root).isprintable():
-        raise HookpmError(f"The path {root!r} has a control character.", "Rename the folder.")
+        raise HookpmError(f"The path {str(root)!r} has a control character.", "Rename the folder.")
     return root
 
 

@@ -96,6 +96,7 @@ class Dialect:
     abilities: Mapping[str, tuple[str, ...]] = {}
     approval_events: tuple[str, ...] = ()  # On these, an answer can skip the user's prompt.
     can_halt = False  # An answer with `"continue": false` ends the agent's turn.
+    reads_answer_on_exit_2 = False  # A refusal in the printed JSON then takes stderr's place.
     has_async_entries = False  # It runs an entry in the background, and passes on its output later.
     # Where two tools have one operation, calls from other hosts are translated to the first.
     tools: Mapping[str, Tool] = {}
@@ -288,7 +289,8 @@ class Dialect:
     def read_reply(self, name: str, stdout: str, code: int = 0, stderr: str = "") -> Verdict:
         """Return how the host interprets a hook's output and exit code."""
         if code == 2:
-            return Verdict(self.objection(name, stderr.strip()))
+            output = json_object(stdout) if self.reads_answer_on_exit_2 else {}
+            return Verdict(self._refusal(name, output, stderr.strip()))
         if code:
             return Verdict(failed=True)
         output = json_object(stdout)
@@ -321,6 +323,15 @@ class Dialect:
     def rewritten_args(self, event: Event, args: Json) -> Json:
         """Return the tool's new arguments, given those that a command hook sent back."""
         return args
+
+    def _refusal(self, name: str, output: Json, stderr: str) -> Answer:
+        """Return the effect of exit code 2, which is a refusal even if the output is not."""
+        said = self.read_answer(name, output)
+        # After a tool, the reason for a block has become context.
+        has_reason = said.reason or (output.get("decision") == "block" and output.get("reason"))
+        if has_reason and said.decision != "ask":
+            return said
+        return Answer(context=said.context) | self.objection(name, stderr)
 
     def _unmasked_when(self, event: Event) -> str:
         if "result" not in self.abilities.get("postToolUse", ()):

@@ -268,7 +268,7 @@ class Claude(ClaudeStyle):
     # fileChanged uses its matcher as a list of files to watch. The others need form data.
     unsupported_events = ("fileChanged", "elicitation", "elicitationResult")
     approval_events = DENYING_EVENTS
-    can_halt = has_async_entries = True
+    can_halt = has_async_entries = reads_answer_on_exit_2 = True
     tools = TOOLS
     default_search_mode = "files_with_matches"
     unmasked_when = "failed"  # A hook cannot change the text of PostToolUseFailure.

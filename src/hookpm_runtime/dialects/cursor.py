@@ -47,6 +47,12 @@ TOOLS = {
     "Fetch": Tool("fetch", url="url"),
     "Task": Tool("agent"),
 }
+# Cursor's docs do not list these, so a hook that is written for it gets them as Write.
+OTHER_EDIT_TOOLS = {
+    "ApplyPatch": Tool("patch", patch="patch|input"),
+    "StrReplace": Tool("edit", path="file_path|path", old="old_string", new="new_string"),
+    "EditNotebook": Tool("other-edit", path="target_notebook", new="new_string"),
+}
 REWRITE_PATTERNS = {"preToolUse": "updated_input"}
 POLICY_FOLDERS = {
     "linux": "/etc/cursor",
@@ -62,12 +68,13 @@ class Cursor(claude.ClaudeStyle):
     title = "Cursor"
     events = EVENT_KEYS
     abilities = ABILITIES
-    tools = TOOLS
+    tools = TOOLS | OTHER_EDIT_TOOLS
     mcp_prefix = "MCP:"
     mcp_separator = ":"
     project_variable = "CURSOR_PROJECT_DIR"
     hides_typing = True  # The payload of WriteShellStdin does not have the text.
     powershell_on_windows = True
+    reads_answer_on_exit_2 = True  # Its docs equate that code with "permission": "deny".
     rewrite_patterns = REWRITE_PATTERNS
     settings_folder = ".cursor"
     hook_file = "hooks.json"

@@ -24,7 +24,8 @@ class CursorCommand(cursor.Cursor):
     def make_payload(self, event: Event) -> Json:
         payload = super().make_payload(event)
         if event.host == self.name:
-            return {**payload, **event.raw, **_current_input(payload)}
+            name = {"tool_name": event.tool} if event.kind == "edit" else {}
+            return {**payload, **event.raw, **name, **_current_input(payload)}
         payload["workspace_roots"] = [event.root or event.cwd]
         if event.name == "agentStop":
             payload["status"] = "completed"

@@ -118,7 +118,8 @@ def split_patch(event: Event, tool: Tool, target: Dialect) -> list[Event]:
     from .patches import changes
 
     calls = []
-    for change in changes(str(event.args.get(tool.keys["patch"], ""))):
+    patch = "\n".join(str(event.args.get(key, "")) for key in tool.spellings["patch"])
+    for change in changes(patch):
         path = os.path.normpath(os.path.join(event.cwd, change.path))
         old, new = "\n".join(change.removed), "\n".join(change.added)
         if change.creates:

@@ -42,7 +42,31 @@ TOOLS = {
     "list_dir": Tool("list", path="path"),
     "fetch_webpage": Tool("fetch", url="urls"),
     "runSubagent": Tool("agent"),
+    # VS Code's docs name these tools, where its source has those above.
+    "runTerminalCommand": Tool("bash", command="command"),
+    "editFiles": Tool("other-edit", path="files|filePath", new="newString"),
+    "createFile": Tool("write", path="filePath|path", content="content"),
+    "deleteFile": Tool("delete", path="filePath|path"),
 }
+# No payload with one of these camelCase names has been seen, but it must not pass unchecked.
+_OTHER_NAMES = {
+    "runInTerminal": "run_in_terminal",
+    "sendToTerminal": "send_to_terminal",
+    "createAndRunTask": "create_and_run_task",
+    "runTask": "run_task",
+    "replaceString": "replace_string_in_file",
+    "multiReplaceString": "multi_replace_string_in_file",
+    "insertEdit": "insert_edit_into_file",
+    "editNotebook": "edit_notebook_file",
+    "applyPatch": "apply_patch",
+    "readFile": "read_file",
+    "viewImage": "view_image",
+    "readNotebookCellOutput": "read_notebook_cell_output",
+    "textSearch": "grep_search",
+    "fileSearch": "file_search",
+    "listDirectory": "list_dir",
+}
+TOOLS |= {alias: TOOLS[name] for alias, name in _OTHER_NAMES.items()}
 # These settings, each of which follows "chat.", decide which hooks run.
 HOOK_SETTINGS = (
     "useHooks",

@@ -84,8 +84,11 @@ def invalid_file(file: str) -> HookpmError:
     return HookpmError(f"{file} is not a valid hookpm index file.", hint)
 
 
-def read_object(data: bytes, file: str) -> Table:
-    """Parse one JSON object of an index, and refuse a newer format."""
+def read_object(data: bytes, file: str, *keys: str) -> Table:
+    """Parse one JSON object of an index, and refuse a newer format.
+
+    An object that has none of the given keys is some other JSON, such as a gateway's error.
+    """
     try:
         values = json.loads(data)
     except (ValueError, RecursionError):
@@ -95,6 +98,8 @@ def read_object(data: bytes, file: str) -> Table:
     table = Table(values, file)
     if table.get("format", int, FORMAT) > FORMAT:
         raise HookpmError(f"{file} uses a newer index format.", "Upgrade hookpm.")
+    if keys and values.keys().isdisjoint(keys):
+        raise invalid_file(file)
     return table
 
 
@@ -105,7 +110,9 @@ def write_object(values: Mapping[str, object]) -> bytes:
 def read_entries(data: bytes, file: str) -> list[Entry]:
     """Parse a package's file, and return its versions newest first."""
     lines = enumerate(data.splitlines(), 1)
-    tables = [read_object(line, f"{file}:{n}") for n, line in lines if line.strip()]
+    tables = [
+        read_object(line, f"{file}:{n}", "sha256", "archive") for n, line in lines if line.strip()
+    ]
     try:
         return newest_first(map(_parse_entry, tables))
     except HookpmError as error:
@@ -170,7 +177,7 @@ def read_catalogue(data: bytes, file: str, registry: str) -> list[Listing]:
     def split(words: str) -> tuple[str, ...]:
         return tuple(filter(None, words.split(",")))
 
-    rows = read_object(data, file).require("packages", list)
+    rows = read_object(data, file, "packages").require("packages", list)
     try:
         return [
             Listing(

@@ -75,9 +75,7 @@ class Index:
                 hint += " If the registry is private, also check your token."
             message = f"{location} is not a hookpm index: it has no {layout.CONFIG}."
             raise HookpmError(message, hint)
-        file = self._location_of(layout.CONFIG)
-        if "format" not in layout.read_object(data, file).values:
-            raise layout.invalid_file(file)
+        layout.read_object(data, self._location_of(layout.CONFIG), "format")
 
     def signed_root(self) -> "Root | None":
         """Return the root that the pinned key has signed, or None if no key is pinned."""

@@ -253,7 +253,7 @@ def _parse_shard(data: bytes, file: str) -> dict[str, str]:
 
 
 def _parse_root(data: bytes, file: str) -> Root:
-    table = layout.read_object(data.partition(b"\n")[0], file)
+    table = layout.read_object(data.partition(b"\n")[0], file, "sequence", "catalogue")
     sequence, catalogue = table.require("sequence", int), table.require("catalogue", str)
     expires, days = table.get("expires", int, None), table.get("valid_days", int, DEFAULT_DAYS)
     return Root(sequence, catalogue, table.string_map("shards"), expires, days)
