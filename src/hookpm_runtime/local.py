@@ -74,11 +74,21 @@ def apply(steps: list[Json], local: Json, notices: list[str]) -> list[Json]:
 
 
 def joined(lists: Iterable[list[Any]]) -> list[Any]:
-    """Join lists, without the items that an earlier one has."""
+    """Join the lists of several layers, without the items that an earlier one has.
+
+    A negation cancels only what comes before it. So a list's items up to its last negation go
+    before the earlier lists, where they keep their meaning and cancel nothing else.
+    """
     items: list[Any] = []
     for each in lists:
-        items += [item for item in each if item not in items]
+        end = max((at for at, item in enumerate(each, 1) if is_negation(item)), default=0)
+        items = [*each[:end], *items, *(item for item in each[end:] if end or item not in items)]
     return items
+
+
+def is_negation(item: Any) -> bool:
+    """Return whether a list's item makes an exception to earlier ones, as in .gitignore."""
+    return isinstance(item, str) and item.startswith("!")
 
 
 def overlaid(current: Any, setting: Json) -> Any:
@@ -128,7 +138,7 @@ def _with_mode(step: Json, local: Json, notices: list[str]) -> Json:
     if not mode:
         return step
     undo = f"To undo that, run `hookpm enable {target} --local`."
-    if step.get("fixed") and step_id == step["id"]:  # A preset on trial binds nobody yet.
+    if step.get("fixed") and not step.get("report_only"):  # A preset on trial binds nobody yet.
         notices.append(
             f"{target} stays on, because a preset fixes its settings. You had made it {mode} with "
             f"--local. {undo}"

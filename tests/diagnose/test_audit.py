@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shlex
 import shutil
 import time
 from collections import Counter
@@ -325,3 +326,41 @@ def test_the_auditors_local_settings_and_a_linked_worktree_change_nothing(lab):
     lab.git("worktree", "add", "-q", lab.root / "linked")
     as_user(lab, "disable", "guard-git", "--local")
     assert codes(lab, ".", "../linked", "--policy-file", "../policy.toml") == [[], []]
+
+
+def test_an_empty_policy_and_an_ignored_file_do_not_pass_in_silence(lab, guarded):
+    write(lab.repo, {".gitignore": ".claude/\n", "../empty.toml": "\n"})
+    done = lab.hookpm("audit", "--policy-file", "../empty.toml")
+    assert "has no rules" in done.stderr and "with no policy: passed" in done.stdout
+    assert "git-ignored" in done.stdout
+    write(lab.root, {"policy.toml": 'require.guard = "*"'})
+    assert codes(lab, "--policy-file", "../policy.toml") == [["git-ignored", "policy-rule"]]
+    lab.git("add", "-f", ".claude")
+    assert codes(lab, "--policy-file", "../policy.toml") == [[]]
+
+
+def test_the_remedies_for_a_missing_key_and_a_pinned_yank_work(lab, index, publish, new_key):
+    def follow(*options):
+        ((problem,),) = audit(lab, *options)
+        lab.hookpm(*shlex.split(problem["remedy"].split("`")[1])[1:], "--yes")
+        assert codes(lab, *options) == [[]]
+
+    key = new_key()
+    for version in ("1.0.0", "1.1.0"):
+        publish("fmt", version, "--sign", key)
+    lab.hookpm("registry", "add", "acme", "--index", index)
+    lab.hookpm("install", "acme/fmt==1.1.0", "-y")
+    public = key.with_name(f"{key.name}.pub").read_text().strip()
+    write(lab.root, {"policy.toml": f"[index-keys]\n'{index}' = '{public}'"})
+    follow("--policy-file", "../policy.toml")
+    lab.hookpm("yank", "fmt==1.1.0", "--index", index, "--sign", key)
+    follow()
+
+
+def test_a_handler_that_returns_nothing_overwrites_no_answer(lab):
+    hooks = {"agentStop": [entry(says({"decision": "block", "reason": "Run the tests."}))]}
+    write(lab.repo, {".github/hooks/hooks.json": json.dumps({"version": 1, "hooks": hooks})})
+    lab.hookpm("install", "baseline", "notify", "-y")
+    assert codes(lab) == [[]]
+    lab.hookpm("install", "commit-reminder", "-y")
+    assert codes(lab) == [["overwrite"]]

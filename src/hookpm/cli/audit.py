@@ -61,6 +61,9 @@ def audit(
         policy = policy_toml.parse(policy_file.read_bytes(), str(policy_file))
     else:
         policy = enforcement.read()
+    if policy.file and not policy.has_rules:
+        output.warn(f"{policy.file} has no rules, so no policy is checked.")
+        policy = policy_toml.Policy()
     folders = folders or [Path(os.path.relpath(options.scope(False).base))]
     with output.progress("Auditing") as progress:
         results = fleet.audit(folders, policy, progress)

@@ -26,6 +26,8 @@ def change(scope: Scope, edit: Callable[[LocalEditor], None], dry_run: bool, as_
         edit(editor)
         if not dry_run:
             local.write(scope, new)
+    for warning in local.replaced_tables(project, new):
+        output.warn(warning)
     for name in sorted(editor.left_on - editor.touched):
         output.warn(f"{name} is unchanged, because hookpm.toml or another package needs it too.")
     for other in (scopes.user(), scopes.policy()):

@@ -1,8 +1,10 @@
 """Estimate what a hook can do, from its stage and the text of its code. Nothing is run."""
 
+import ast
 import functools
 import os
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -39,7 +41,7 @@ class Effects(NamedTuple):
     identity: tuple[str, ...] = ()  # equal for two ways of writing the same command
 
 
-# By event, handler module and content hashes. Many hosts and repositories have the same handlers.
+# By event, handler and content hashes. Many hosts and repositories have the same handlers.
 _known_handlers: dict[tuple[str, ...], Effects] = {}
 
 
@@ -59,12 +61,15 @@ def effects_of(inventory: Inventory, hook: DiscoveredHook) -> Effects:
 
 
 def _handler_effects(inventory: Inventory, hook: DiscoveredHook, folder: Path) -> Effects:
-    module, hashes = hook.command.partition(":")[0], inventory.content_hashes(hook)
-    if (key := (hook.event, module, *hashes)) in _known_handlers:
+    module, _, function = hook.command.partition(":")
+    hashes = inventory.content_hashes(hook)
+    if (key := (hook.event, hook.command, *hashes)) in _known_handlers:
         return _known_handlers[key]
-    code = _reachable_code(
-        crawler.module_files(folder, module), [folder, *hook.libraries], inventory
-    )
+    files = crawler.module_files(folder, module)
+    source = next(filter(None, map(inventory.read, reversed(files))), b"")
+    # A module's handlers share its code, so one that cannot answer is told apart first.
+    is_silent = _returns_nothing(source[:MAX_SCRIPT_BYTES], function)
+    code = "" if is_silent else _reachable_code(files, [folder, *hook.libraries], inventory)
     argument = REWRITES.get(hook.event, "prompt")
     # For example `rewrite(args=...)` or `Answer(**fields)`.
     rewrite_call = rf"\b(?:rewrite|Answer)\([^()]{{0,200}}?(?:\b{argument}\s*=|\*\*)"
@@ -77,6 +82,25 @@ def _handler_effects(inventory: Inventory, hook: DiscoveredHook, folder: Path) -
     if hashes:
         _known_handlers[key] = effects
     return effects
+
+
+def _returns_nothing(source: bytes, name: str) -> bool:
+    """Return whether the module plainly defines the function, and no `return` in it has a value."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    definitions = [node for node in body if isinstance(node, ast.FunctionDef) and node.name == name]
+    others = (node for each in body if each not in definitions for node in ast.walk(each))
+    if len(definitions) != 1 or definitions[0].decorator_list:
+        return False
+    for node in others:  # The name may be bound again.
+        is_assigned = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        fields = ("id",) if is_assigned else ("name", "asname")
+        if any(getattr(node, field, None) in (name, "*") for field in fields):
+            return False
+    return not any(isinstance(node, ast.Return) and node.value for node in ast.walk(definitions[0]))
 
 
 def _command_effects(inventory: Inventory, hook: DiscoveredHook) -> Effects:

@@ -75,17 +75,18 @@ def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:
 def enable(project: Project, targets: Sequence[str], report_only: bool) -> Edits:
     """Return the edits that enable each target. A package is enforced, unless `report_only`."""
     edits = dict(switch(project, targets, True))
+    enabled = enabled_packages(project.manifest, project.packages)
     on_trial = report_only_packages(project.manifest, project.packages)
     for target in targets:
         name, hook_id = split_target(project, target, report_only)
         if report_only:
             _check_has_hooks(project, name, "report on")
             edits |= _set(project, name, ("report-only",), True)
-        elif not hook_id and (name in on_trial or _entry(project, name).report_only):
-            # Its dependencies may have got entries of their own during the trial.
-            brought = sorted(reachable([name], project.lock))
-            for other in (name, *(n for n in brought if _entry(project, n).report_only)):
-                edits |= _set(project, other, ("report-only",), None)
+        elif not hook_id and (name in enabled or _entry(project, name).report_only):
+            # Its dependencies may be on trial by entries of their own.
+            for other in sorted(reachable([name], project.lock) | {name}):
+                if _entry(project, other).report_only or (other == name and name in on_trial):
+                    edits |= _set(project, other, ("report-only",), None)
     return edits
 
 

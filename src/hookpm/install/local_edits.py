@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hookpm.errors import Hint, HookpmError
-from hookpm.install import edits, runtime_support
+from hookpm.install import edits, old_builtins, runtime_support
 from hookpm.install.new_value import Assignment, new_value
 from hookpm.model import RUNTIME, Step
 from hookpm.project import order
@@ -45,7 +45,8 @@ class LocalEditor:
 
     def _new_setting(self, name: str, assignment: Assignment, previous: Any) -> dict[str, Any]:
         key = assignment.key
-        option = edits.option(self.project, name, key)
+        edits.option(self.project, name, key)  # This reports a misspelt key.
+        option = old_builtins.described(self.project.packages[name], self.project.lock, key)
         fixed_by = self.configuration.inherited(name, key).fixed_by
         below = replace(self.configuration.settings(name)[key], fixed_by=fixed_by)
         if (value := new_value(name, option, assignment, below, previous)) is None:
@@ -136,7 +137,7 @@ class LocalEditor:
 
     def _check_not_fixed(self, steps: Sequence[Step]) -> None:
         name = steps[0].package
-        if fixed := steps[0].fixed:
+        if (fixed := steps[0].fixed) and not steps[0].report_only:
             preset = self.configuration.inherited(name, fixed[0]).fixed_by[0]
             raise HookpmError(
                 f"--local cannot loosen {name}, because the preset {preset} fixes some of its "

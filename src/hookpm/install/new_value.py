@@ -1,6 +1,7 @@
 """Turn what the user typed for `hookpm config` into the value to store."""
 
 import json
+import re
 import tomllib
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
@@ -10,9 +11,10 @@ from hookpm.model import Option
 from hookpm.packages.settings import example, value_problem
 from hookpm.project.config import Setting
 from hookpm.system.text import literal
-from hookpm_runtime.local import joined
+from hookpm_runtime.local import is_negation
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_STARTS_WITH_CLASS = r"""\s*\[[^]"'{,\s]+\]\S"""  # A glob such as [Ss]ecrets/ is not a list.
 
 
 class Assignment(NamedTuple):
@@ -41,7 +43,7 @@ def new_value(name: str, option: Option, assignment: Assignment, below: Setting,
         if assignment.action == "add":
             added = _checked(label, option, _parse(text, example(option)))
             inherited = [] if below.is_default else below.value
-            value = joined([items, [item for item in added if item not in inherited]])
+            value = [*items, *(item for item in added if item not in [*items, *inherited])]
         else:
             value = _without_items(label, items, _parse(text, example(option)), text, below)
     elif isinstance(option.default, dict):
@@ -49,12 +51,16 @@ def new_value(name: str, option: Option, assignment: Assignment, below: Setting,
         if assignment.action == "add":
             value = {**table, **_checked(label, Option({}), _parse(text, {}))}
         else:
-            value = _without_keys(label, table, text)
+            value = _without_keys(label, table, text, below)
     else:
         raise HookpmError(
             f"{label} is neither a list nor a table.",
             f"Remove --{assignment.action} to replace the value.",
         )
+    if isinstance(value, list) and isinstance(below.value, list) and assignment.action != "remove":
+        for item in value:
+            if is_negation(item) and (assignment.action == "set" or item not in (own or ())):
+                _check_not_inherited(label, item[1:], below)
     adds_nothing = value == below.value or (value == [] and not below.is_default)
     return None if adds_nothing and assignment.action != "set" else _checked(label, option, value)
 
@@ -72,28 +78,34 @@ def _without_items(label: str, items: list[Any], parsed: Any, text: str, below: 
         if any(_is_named(item, wanted) for item in items):
             items = [item for item in items if not _is_named(item, wanted)]
             continue
-        for origin in () if below.is_default else below.origins:
-            if any(_is_named(item, wanted) for item in origin.value):
-                raise HookpmError(
-                    f"{label} has {literal(wanted)} from {origin}.",
-                    "Lists are joined, so an item can be removed only where it is set.",
-                )
+        _check_not_inherited(label, wanted, below)
         hint = "Give the whole item as it is shown, or the id of a table."
         raise HookpmError(f"{label} has no item {literal(wanted)}.", hint)
     return items
+
+
+def _check_not_inherited(label: str, wanted: Any, below: Setting) -> None:
+    for origin in () if below.is_default else below.origins:
+        if any(_is_named(item, wanted) for item in origin.value):
+            raise HookpmError(
+                f"{label} has {literal(wanted)} from {origin}.",
+                "An item can be removed or negated only where it is set.",
+            )
 
 
 def _is_named(item: Any, wanted: Any) -> bool:
     return bool(item == wanted or (isinstance(item, dict) and item.get("id") == wanted))
 
 
-def _without_keys(label: str, table: dict[str, Any], text: str) -> dict[str, Any]:
+def _without_keys(label: str, table: dict[str, Any], text: str, below: Setting) -> dict[str, Any]:
     keys = [text] if text in table else _split(text)
     for key in keys:
         if key not in table:
             raise HookpmError(
                 f"{label} has no key '{key}'.", f"Its keys are: {', '.join(table) or 'none'}."
             )
+        if below.origins[-1].preset:
+            _check_not_inherited(label, key, below)
     return {key: value for key, value in table.items() if key not in keys}
 
 
@@ -106,7 +118,8 @@ def _parse(text: str, like: Any) -> Any:
         return text
     if isinstance(like, bool):
         return _BOOLEANS.get(text.strip().lower(), text)
-    if isinstance(like, list) and not text.lstrip().startswith("["):
+    has_brackets = text.lstrip().startswith("[") and not re.match(_STARTS_WITH_CLASS, text)
+    if isinstance(like, list) and not has_brackets:
         if text.lstrip().startswith("{") and isinstance(tables := _parse(f"[{text}]", like), list):
             return tables
         return [_parse(item, like[0] if like else "") for item in _split(text)]

@@ -12,6 +12,8 @@ from hookpm.install import (
     apply,
     locked_versions,
     locking,
+    old_builtins,
+    preset_warnings,
     removal,
     running_sessions,
     runtime_support,
@@ -163,6 +165,8 @@ def prepare(
     warnings += order.unknown_package_warnings(manifest, packages)
     warnings += removal.remaining_warnings(project, manifest, packages)
     warnings += yanks.warnings(finder, lock)
+    warnings += preset_warnings.of_plan(plan)
+    warnings += old_builtins.check(plan)
     for name, note in finder.notes.items():
         if lock.get(name) == finder.locked[name]:
             warnings.append(f"{name} {lock[name].version}: {note}. The locked files are kept.")

@@ -1,7 +1,7 @@
 """Help `update` leave a yanked version, and say what to do if it cannot."""
 
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from hookpm.errors import Hint
 from hookpm.install import locking
@@ -20,11 +20,32 @@ def lowered_ranges(finder: CandidateFinder, names: Collection[str]) -> dict[str,
     for name in finder.yanked.keys() & finder.manifest.hooks.keys() & set(names):
         wanted, others = finder.manifest.hooks[name].version, _alternatives(finder, name)
         is_default = any(wanted == compatible_range(r.version) for r in finder.candidates(name))
-        if is_default and not any(satisfies(version, wanted) for version in others):
-            ranges = map(compatible_range, others)
-            if lower := next((r for r in ranges if satisfies(finder.locked[name].version, r)), ""):
-                lowered[name] = lower
+        is_stuck = is_default and not any(satisfies(version, wanted) for version in others)
+        if is_stuck and (lower := _lower_range(finder.locked[name].version, others)):
+            lowered[name] = lower
     return lowered
+
+
+def _lower_range(yanked: str, others: Sequence[str]) -> str:
+    return next((r for r in map(compatible_range, others) if satisfies(yanked, r)), "")
+
+
+def beyond_update(name: str, yanked: str, wanted: str, others: Sequence[str]) -> Hint | None:
+    """Return how to leave a yanked version if `update` cannot. `wanted` is the manifest's range."""
+    if wanted == compatible_range(yanked) and _lower_range(yanked, others):
+        return None
+    return _range_advice(name, wanted, others)
+
+
+def _range_advice(name: str, wanted: str, others: Sequence[str]) -> Hint | None:
+    """Return what to do if the manifest's range has none of the other versions."""
+    if not others:
+        return Hint("No other version is available. Wait for one, or run", f"disable {name}")
+    if any(satisfies(version, wanted) for version in others):
+        return None
+    spec = name + (f"=={others[0]}" if wanted.startswith("==") else compatible_range(others[0]))
+    text = f"hookpm.toml requires {wanted}. To leave the yanked version, run"
+    return Hint(text, f"install {shlex.quote(spec)}")
 
 
 def warnings(finder: CandidateFinder, lock: Lock) -> Iterator[str]:
@@ -53,14 +74,8 @@ def _alternatives(finder: CandidateFinder, name: str) -> list[str]:
 def _advice(finder: CandidateFinder, name: str, lock: Lock) -> Hint:
     others, entry = _alternatives(finder, name), finder.manifest.hooks.get(name)
     needs = {user: (release.dependencies or {}).get(name, "*") for user, release in lock.items()}
-    if not others:
-        text = "No other version is available. Wait for one, or run"
-        return Hint(text, f"disable {name}")
-    if entry and not any(satisfies(version, entry.version) for version in others):
-        is_pinned = entry.version.startswith("==")
-        spec = shlex.quote(name + (f"=={others[0]}" if is_pinned else compatible_range(others[0])))
-        text = f"hookpm.toml requires {entry.version}. To leave the yanked version, run"
-        return Hint(text, f"install {spec}")
+    if advice := _range_advice(name, entry.version if entry else "*", others):
+        return advice
     for user, wanted in needs.items():
         if not any(satisfies(version, wanted) for version in others):
             text = f"{user} {lock[user].version} requires {wanted}. Once that is lifted, run"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from hookpm.errors import HookpmError
 from hookpm.hosts.table import HOSTS
 from hookpm.model import BUILTIN
 from hookpm.packages import versions
@@ -33,6 +34,20 @@ class Policy(NamedTuple):
     accept_conflicts: bool = True
     require: Mapping[str, Required] = {}
     ban: Mapping[str, str] = {}  # Version ranges by package name.
+    index_keys: Mapping[str, tuple[str, ...]] = {}  # The keys that may sign each location.
+
+    @property
+    def has_rules(self) -> bool:
+        return self != Policy(self.file)
+
+    def keys_for(self, index: str, *, folder: bool) -> list[str]:
+        """Return the keys of which an index must have one pinned, if there are any."""
+        return [
+            key
+            for pattern, keys in self.index_keys.items()
+            if _matches(pattern, _normalise(index), folder)
+            for key in keys
+        ]
 
     def allows(self, location: str, *, folder: bool) -> bool:
         """Return whether a source is allowed. It is "builtin", a URL or a folder's real path."""
@@ -52,7 +67,8 @@ class Policy(NamedTuple):
 
 def parse(data: bytes, file: str) -> Policy:
     document = load_toml(data, file)
-    document.allow("allow-registries", "accept-conflicts", "require", "ban")
+    document.allow("allow-registries", "accept-conflicts", "require", "ban", "index-keys")
+    keys = document.table("index-keys")
     require, ban = document.table("require"), document.table("ban")
     return Policy(
         file=file,
@@ -60,6 +76,7 @@ def parse(data: bytes, file: str) -> Policy:
         accept_conflicts=document.get("accept-conflicts", bool, True),
         require={name: _required(require, name) for name in require.values},
         ban={name: _range(ban, name) for name in ban.values},
+        index_keys={location: _index_keys(keys, location) for location in keys.values},
     )
 
 
@@ -68,11 +85,33 @@ def _allowed_sources(document: Table) -> tuple[str, ...] | None:
         return None
     patterns = document.strings("allow-registries")
     for pattern in patterns:
-        is_location = pattern in (BUILTIN, ANY_FOLDER) or "/" in pattern or ":" in pattern
-        if "*" in pattern.removesuffix("/*") or not is_location:
+        if pattern not in (BUILTIN, ANY_FOLDER) and not _is_location(pattern):
             hint = 'Use "builtin", "local", a URL or an absolute path. The last two may end in /*.'
             raise document.error("allow-registries", f"cannot contain '{pattern}'", hint)
     return patterns
+
+
+def _is_location(pattern: str) -> bool:
+    return ("/" in pattern or ":" in pattern) and "*" not in pattern.removesuffix("/*")
+
+
+def _index_keys(table: Table, location: str) -> tuple[str, ...]:
+    from hookpm.sources.index.signing import public_key
+
+    if not _is_location(location):
+        hint = "Use the index's URL or absolute path, in quotes. It may end in /*."
+        raise table.error(location, "is not a location", hint)
+    value = table.values[location]
+    try:
+        keys = tuple(
+            map(public_key, [value] if isinstance(value, str) else table.strings(location))
+        )
+    except HookpmError:
+        keys = ()
+    if not keys:
+        hint = "Give the text of a .pub file, or a list of such texts."
+        raise table.error(location, "is not an SSH public key", hint)
+    return keys
 
 
 def _range(table: Table, name: str) -> str:

@@ -1,6 +1,5 @@
 """Check the `[require]` table of policy.toml: each package is installed, enforced and set up."""
 
-import re
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,15 +7,15 @@ from typing import Any, NamedTuple
 from hookpm.errors import Hint, HookpmError
 from hookpm.model import Lock, Manifest, Package, Scope
 from hookpm.packages.versions import satisfies
+from hookpm.policy import exceptions
 from hookpm.policy.policy_toml import Policy, Required
 from hookpm.policy.violations import Violation
 from hookpm.project import scopes
-from hookpm.project.config import Configuration, Setting
+from hookpm.project.config import Configuration, Origin, Setting, lost_entries
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import installed
 from hookpm.system.text import literal
-
-_EVERYTHING = re.compile(r"[*/\s]*(\*|\.\.\.)[*/\s]*(\.\.\.)?")  # Such as "*", "**/*" or "* ...".
+from hookpm_runtime.local import is_negation
 
 
 class State(NamedTuple):
@@ -91,13 +90,39 @@ def _gaps(policy: Policy, name: str, state: State, forbidden: Collection[str]) -
         yield _Gap((), f"{name} must have valid settings", Hint("To see the fault, run", "verify"))
         return
     yield from _not_enforced(name, parts, configuration)
-    yield from _wrong_settings(name, required, settings[name])
+    yield from _wrong_settings(name, required, settings[name], policy.require.keys())
     for part in settings:
         own = policy.require.get(part, Required())
         may_turn_off = {*required.may_turn_off, *own.may_turn_off}
+        demanded = _demanded_items(own, settings[part], parts)
         for key, setting in settings[part].items():
             if key not in own.config:
-                yield from _rules_off(part, key, setting, may_turn_off, parts)
+                yield from _rules_off(part, key, setting, may_turn_off, parts, demanded)
+                given = [o for o in configuration.from_presets(part, key) if o.preset in parts]
+                if given:
+                    yield from _lost_entries(part, key, setting, given[-1])
+
+
+def _demanded_items(
+    required: Required, settings: Mapping[str, Setting], presets: Collection[str]
+) -> list[Any]:
+    """Return the rules and paths that the policy or a required preset gives a package."""
+    lists = [*required.contains.items(), *required.config.items()]
+    for key, setting in settings.items():
+        lists += [(key, origin.value) for origin in setting.origins if origin.preset in presets]
+    return [
+        item
+        for key, items in lists
+        if isinstance(items, list) and not exceptions.is_setting(key)
+        for item in items
+    ]
+
+
+def _lost_entries(name: str, key: str, setting: Setting, given: Origin) -> Iterator[_Gap]:
+    for entry, value in lost_entries(given.value, setting.value).items():
+        fact = f"{name} must have {literal(entry)} in {key}, as {given} sets it"
+        hint = Hint("Run", f"config {name} {key} --add {_argument({entry: value})}")
+        yield _Gap(("lost", name, key, entry), fact, hint)
 
 
 def _spec(name: str, wanted: str) -> str:
@@ -124,7 +149,7 @@ def _not_enforced(name: str, parts: set[str], configuration: Configuration) -> I
 
 
 def _wrong_settings(
-    name: str, required: Required, settings: Mapping[str, Setting]
+    name: str, required: Required, settings: Mapping[str, Setting], presets: Collection[str]
 ) -> Iterator[_Gap]:
     for key in sorted({*required.config, *required.contains} - settings.keys()):
         hint = Hint("Check the policy's spelling. To list the settings, run", f"config {name}")
@@ -140,17 +165,32 @@ def _wrong_settings(
                 hint = Hint("Run", f"config {name} {key} --add {_item_argument(item)}")
                 fact = f"{name} must have {literal(item)} in {key}"
                 yield _Gap(("contains", key, literal(item)), fact, hint)
+                continue
+            intended = [i for o in setting.origins if o.preset in presets for i in o.value]
+            # A pattern cannot show that it spares the item, so any later negation counts.
+            backwards = setting.value[::-1]
+            for later in backwards[: backwards.index(item)]:
+                if is_negation(later) and later not in [*intended, *required.contains[key]]:
+                    fact = f"{name} must not have {literal(later)} after {literal(item)} in {key}"
+                    command = f"config {name} {key} --remove {_item_argument(later)}"
+                    hint = Hint("Move it before that item, or run", command)
+                    yield _Gap(("contains", key, literal(item), later), fact, hint)
 
 
 def _same(value: Any, wanted: Any) -> bool:
-    """The order of a list depends on which preset gave each item, so it does not count."""
-    if isinstance(value, list) and isinstance(wanted, list):
+    """The order of a list depends on its presets, so it counts only with a negation."""
+    if isinstance(value, list) and isinstance(wanted, list) and not any(map(is_negation, wanted)):
         return all(item in wanted for item in value) and all(item in value for item in wanted)
     return bool(value == wanted)
 
 
 def _rules_off(
-    name: str, key: str, setting: Setting, may_turn_off: Collection[str], presets: Collection[str]
+    name: str,
+    key: str,
+    setting: Setting,
+    may_turn_off: Collection[str],
+    presets: Collection[str],
+    demanded: Collection[Any],
 ) -> Iterator[_Gap]:
     """Yield what a setting turns off. Defaults, and the required `presets`, are as intended."""
     for origin in setting.origins:
@@ -161,10 +201,8 @@ def _rules_off(
             hint = Hint("Run", f"config {name} {key} true")
             yield _Gap(("off", name, key), f"{where}, with {key} = false", hint)
         for item in map(str, origin.value if isinstance(origin.value, list) else ()):
-            exempts_all = key.partition("-")[0] in ("allow", "ignore") and _EVERYTHING.fullmatch(
-                item
-            )
-            if exempts_all or (key == "off" and not _is_covered(item, may_turn_off)):
+            is_broad = exceptions.is_setting(key) and exceptions.is_broad(item, demanded)
+            if is_broad or (key == "off" and not _is_covered(item, may_turn_off)):
                 hint = Hint("Run", f"config {name} {key} --remove {_item_argument(item)}")
                 if origin.preset:
                     hint = Hint("Change the preset, or run", f"uninstall {origin.preset}")

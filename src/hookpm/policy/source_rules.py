@@ -1,13 +1,14 @@
-"""Rules about where packages come from: `allow-registries`, and safe folders for policy hooks."""
+"""Rules about where packages come from: `allow-registries`, `index-keys` and safe folders."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from hookpm.errors import Hint
 from hookpm.hosts.environment import Environment
-from hookpm.model import BUILTIN, RUNTIME, Lock, Manifest, Scope
+from hookpm.model import BUILTIN, RUNTIME, Lock, Manifest, Registry, Scope
 from hookpm.policy.policy_toml import Policy
 from hookpm.policy.violations import Violation
 from hookpm.project.installed import label
@@ -26,7 +27,38 @@ class _Use(NamedTuple):
 def disallowed_sources(
     policy: Policy, scope: Scope, manifest: Manifest, lock: Lock
 ) -> list[Violation]:
-    """Return a violation for each source that `allow-registries` does not list."""
+    """Return a violation for each source that is not allowed, or lacks the key that it needs."""
+    return [*_unlisted(policy, scope, manifest, lock), *_unpinned(policy, scope, manifest, lock)]
+
+
+def _unpinned(policy: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> Iterator[Violation]:
+    if not policy.index_keys:
+        return
+    from hookpm.sources.index.signing import public_key
+
+    # A lock keeps its index when the manifest no longer has that registry.
+    locked = {
+        release.source.registry: Registry(release.source.registry, release.source.index)
+        for release in lock.values()
+        if release.source.registry and release.source.index
+    }
+    named = {name: registry for name, registry in manifest.registries.items() if registry.index}
+    for name, registry in (locked | named).items():
+        index = registry.index or ""
+        is_folder = not locations.is_remote(index)
+        location = locations.resolve(scope.base, index).as_posix() if is_folder else index
+        keys = policy.keys_for(location, folder=is_folder)
+        if keys and not (registry.key and public_key(registry.key) in keys):
+            command = ["registry", "add", name, "--index", index, "--key", keys[0], "--force"]
+            yield Violation(
+                ("key", name, location),
+                f"The registry {name} must have the key that index-keys in {policy.file} gives "
+                f"for {location}.",
+                Hint("Run", shlex.join(command)).render(scope.kind),
+            )
+
+
+def _unlisted(policy: Policy, scope: Scope, manifest: Manifest, lock: Lock) -> list[Violation]:
     if policy.allow_registries is None:
         return []
     allowed = ", ".join(policy.allow_registries) or "none"

@@ -84,6 +84,10 @@ class Configuration:
         fixed_by = self._fixed_by(name, key, self._presets[name])
         return merge(origins, self.packages[name].config[key].default, fixed_by)
 
+    def from_presets(self, name: str, key: str) -> list[Origin]:
+        """Return what each preset gives a setting, whether or not a later value replaces it."""
+        return self._origins(name, key, self._presets[name])
+
     def _presets_in_force(self, name: str) -> list[str]:
         on_trial = self.presets_on_trial(name)
         return [preset for preset in self._presets[name] if preset not in on_trial]
@@ -140,12 +144,12 @@ class Configuration:
     def _check_stays_on(self, name: str, preset: str) -> None:
         """Fixed keys would mean nothing if the package could be turned off on its own."""
         entry = self.entry(name)
-        if not self.packages[preset].presets[name].fixed:
+        if preset in self.report_only or not self.packages[preset].presets[name].fixed:
             return
         if not entry.enabled or entry.disable:
             target = f"{name}:{entry.disable[0]}" if entry.enabled else name
             problem = f"{target} cannot be disabled"
-        elif name in self.report_only and preset not in self.report_only:
+        elif name in self.report_only:
             target, problem = name, f"{name} cannot be report-only"
         else:
             return
@@ -186,6 +190,20 @@ def check_preset(preset: Package, name: str, dependency: Package) -> None:
     for key, value in given.config.items():
         if problem := value_problem(options[key], value):
             raise problem.error(f"{where}.config.{key}")
+
+
+def lost_entries(table: Any, replacement: Any) -> dict[str, Any]:
+    """Return the entries of a table that its replacement lacks, or has with another value."""
+    if not (isinstance(table, dict) and isinstance(replacement, dict)):
+        return {}
+    return {key: value for key, value in table.items() if replacement.get(key) != value}
+
+
+def replaced_table(where: str, label: str, own: Any, given: Origin) -> str:
+    """Say what a layer's own table does to that of a preset."""
+    if lost := lost_entries(given.value, own):
+        return f"{where} replaces {label}, and so hides {', '.join(lost)} from {given}."
+    return f"{where} has its own copy of {label}, so changes from {given} will not apply."
 
 
 def values_of(settings: Mapping[str, Setting]) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hookpm.errors import HookpmError
+from hookpm.errors import Hint, HookpmError
 from hookpm.hosts.copilot import generate
 from hookpm.hosts.step_format import describe
 from hookpm.model import Scope, Step
 from hookpm.packages.settings import value_problem
-from hookpm.project.config import Origin, Setting
+from hookpm.project.config import Configuration, Origin, Setting, replaced_table
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 from hookpm.system.text import literal
@@ -148,4 +148,17 @@ def warnings(project: Project, local: Local) -> list[str]:
             if problem := value_problem(options[key], settings[key]["value"]):
                 error = problem.error(f"Your --local setting {name} {key}")
                 found.append(f"{error.message} {problem.remedy}")
+    return found + replaced_tables(project, local)
+
+
+def replaced_tables(project: Project, local: Local) -> list[str]:
+    """Return a warning for each local table that takes the place of a preset's."""
+    configuration = Configuration(project.manifest, project.packages)
+    found = []
+    for name, settings in local.config.items():
+        for key, own in settings.items():
+            if isinstance(own["value"], dict) and (given := configuration.from_presets(name, key)):
+                fact = replaced_table("--local", f"{name} {key}", own["value"], given[-1])
+                advice = Hint("To follow the preset, run", f"config {name} {key} --unset --local")
+                found.append(f"{fact} {advice.render('repository')}")
     return found

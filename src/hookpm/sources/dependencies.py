@@ -48,7 +48,7 @@ def builtin_index() -> Index:
 
 
 @cache
-def _builtin_finder() -> Finder:
+def builtin_finder() -> Finder:
     return finder(builtin_index().releases, builtin_index().tree)
 
 
@@ -65,7 +65,7 @@ def dependencies_of(package: Package, own_registry: Finder | None) -> dict[str, 
             continue
         with contextlib.suppress(HookpmError):
             own = own_registry(name, wanted) if own_registry else None
-            if dependency := own or _builtin_finder()(name, wanted):
+            if dependency := own or builtin_finder()(name, wanted):
                 found[name] = dependency
                 pending += dependency.package.dependencies.items()
     return found

@@ -58,7 +58,7 @@ class Rule:
             return False
         if self.test and not self.test(command, event):
             return False
-        return not is_dry_run(command)
+        return not is_dry_run(command) or any(map(_names_dry_run, self.patterns))
 
     def advice(self, command: Command, event: Event) -> str:
         return self.instead if isinstance(self.instead, str) else self.instead(command, event)
@@ -124,6 +124,12 @@ def is_dry_run(command: Command) -> bool:
     return command.args[-1:] == ["-h"] or (command.name == "aws" and command.args[-1:] == ["help"])
 
 
+def _names_dry_run(pattern: str) -> bool:
+    """A team's rule may be about the very option that makes any other command harmless."""
+    options = (each.partition("=")[0] for term in pattern.split() for each in term.split("|"))
+    return pattern.endswith(" -h") or any(each.lower() in _DRY_RUN_OPTIONS for each in options)
+
+
 def _matches_any(text: str, alternatives: str) -> bool:
     return any(matches(text, wanted) for wanted in alternatives.lower().split("|"))
 
@@ -131,7 +137,7 @@ def _matches_any(text: str, alternatives: str) -> bool:
 def _is_present(term: str, args: list[str]) -> bool:
     """Return whether any argument matches one of the term's alternatives."""
     for wanted in term.split("|"):
-        is_short_option = len(wanted) == 2 and wanted[0] == "-"
+        is_short_option = len(wanted) == 2 and wanted[0] == "-" and wanted != "--"
         for arg, following in zip(args, [*args[1:], ""]):
             if is_short_option:
                 is_cluster = arg.startswith("-") and not arg.startswith("--")

@@ -9,6 +9,7 @@ from hookpm.diagnose.audit import provenance, repository
 from hookpm.diagnose.audit.provenance import Claim, Fault
 from hookpm.diagnose.audit.repository import Locked, Result
 from hookpm.errors import render_hint
+from hookpm.install import yanks
 from hookpm.model import Problem
 from hookpm.policy.policy_toml import Policy
 from hookpm.project import lock as lock_file
@@ -43,11 +44,15 @@ def audit(folders: Iterable[Path], policy: Policy, progress: Callable[[str], Non
 def _source_problems(result: Result, faults: Mapping[Claim, list[Fault]]) -> Iterator[Problem]:
     for package in result.packages:
         for fault in faults[package.claim] if package.claim else ():
+            hint = fault.hint
+            if fault.code == "yanked":
+                name, version, wanted = package.name, package.version, package.wanted
+                hint = yanks.beyond_update(name, version, wanted, fault.others) or hint
             yield Problem(
                 "error" if fault.is_error else "warning",
                 fault.code,
                 lock_file.FILE,
                 fault.message,
-                render_hint(fault.hint, "repository"),
+                render_hint(hint, "repository"),
                 package.line,
             )

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from packaging.version import Version
+
 from hookpm.errors import Hint, HookpmError
 from hookpm.model import BUILTIN, Registry, Release, Source
 from hookpm.project.installed import Project
@@ -35,6 +37,7 @@ class Fault(NamedTuple):
     message: str
     hint: str | Hint
     is_error: bool = True
+    others: tuple[str, ...] = ()  # For a yank, the versions that remain, newest first.
 
 
 def claim_of(project: Project, release: Release) -> Claim | None:
@@ -128,7 +131,9 @@ def _entry_faults(sources: Sources, release: Release) -> Iterator[Fault]:
     listed = next((other for other in offered if other.version == release.version), None)
     if listed and listed.yanked:
         message = f"{name} {release.version} was {listed.yank_note}."
-        yield Fault("yanked", message, Hint("To leave it, run", f"update {name}"))
+        remaining = (other.version for other in offered if not other.yanked)
+        others = tuple(sorted(remaining, key=Version, reverse=True))
+        yield Fault("yanked", message, Hint("To leave it, run", f"update {name}"), others=others)
     if source.registry == BUILTIN:
         return  # `verify` has compared its hash with that of the shipped copy.
     if listed is None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hookpm.diagnose.audit import provenance, running
 from hookpm.diagnose.audit.provenance import Claim
 from hookpm.errors import Hint, HookpmError, render_hint
-from hookpm.install import verify
-from hookpm.model import Package, Problem
+from hookpm.install import old_builtins, verify
+from hookpm.model import Package, Problem, Requirement
 from hookpm.packages.reader import read_package
 from hookpm.policy import enforcement, source_rules
 from hookpm.policy.policy_toml import Policy
@@ -30,6 +30,7 @@ class Locked(NamedTuple):
     version: str
     line: int | None  # Its line in the lock.
     claim: Claim | None  # None if there is no source to ask.
+    wanted: str  # Its range in the manifest.
 
 
 @dataclass
@@ -77,6 +78,7 @@ def inspect(folder: Path, policy: Policy, parsed: Parsed) -> Result:
     for problems in (
         _policy_problems(project, policy),
         _file_problems(project),
+        _setting_problems(project),
         running.problems(project, policy),
     ):
         try:
@@ -95,7 +97,8 @@ def _locked_packages(project: Project, policy: Policy) -> list[Locked]:
     found = []
     for name, release in project.lock.items():
         claim = None if name in forbidden else provenance.claim_of(project, release)
-        found.append(Locked(name, release.version, lines.get(name), claim))
+        wanted = project.manifest.hooks.get(name, Requirement(name)).version
+        found.append(Locked(name, release.version, lines.get(name), claim, wanted))
     return found
 
 
@@ -144,6 +147,12 @@ def _file_problems(project: Project) -> Iterator[Problem]:
             message = f"{name} comes from {path}, which is not on this machine."
             remedy = "Move the folder into the repository, or install it from git or an index."
             yield Problem("error", "unproven", lock_file.FILE, message, remedy)
+
+
+def _setting_problems(project: Project) -> Iterator[Problem]:
+    for _, error in old_builtins.invalid(project.manifest, project.lock, project.packages):
+        remedy = render_hint(error.hint, "repository")
+        yield Problem("error", "invalid-setting", MANIFEST, error.message, remedy)
 
 
 def _lines(lock: bytes) -> dict[str, int]:

@@ -1,8 +1,9 @@
 """Check how a repository's hooks would run on a machine that has nothing but the repository."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from hookpm.diagnose import uncommitted
 from hookpm.discovery import conflicts
 from hookpm.discovery.inventory import Inventory
 from hookpm.hosts.environment import Environment
@@ -10,11 +11,13 @@ from hookpm.hosts.table import HOSTS
 from hookpm.model import Problem
 from hookpm.policy import requirements, rewrites
 from hookpm.policy.policy_toml import Policy
+from hookpm.project import vendor
 from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 
 # These causes lie with one user or one checkout, and say nothing about the repository.
 _PERSONAL_SKIPS = ("unapproved", "worktree")
+_COMMIT_IT = "Remove the rule that `git check-ignore -v` shows for it, and commit the file."
 
 
 class _RepositoryOnly(Environment):
@@ -43,12 +46,16 @@ def problems(project: Project, policy: Policy) -> Iterator[Problem]:
     """Yield the conflicts, and the hooks that are turned off, on each of the manifest's hosts."""
     env = _RepositoryOnly(project.scope.base)
     accepted = rewrites.accepted_ids(project.manifest, project.lock)
+    ignored = _ignored_files(project)
+    for file in ignored:
+        message = "git ignores this file, so a clone does not have its hooks."
+        yield Problem("warning", "git-ignored", file, message, _COMMIT_IT)
     for name in project.manifest.hosts:
         inventory = Inventory(HOSTS[name], env)
         for hook in inventory.hooks:
             if hook.skipped and hook.skipped.code in _PERSONAL_SKIPS:
                 hook.skipped = inventory.host.scope_skip(env, hook.scope)
-        yield from _turned_off(project, policy, inventory)
+        yield from _turned_off(project, policy, inventory, ignored)
         for conflict in conflicts.find(inventory):
             if not (policy.accept_conflicts and conflict.id in accepted):
                 hook, remedy = conflict.hook, conflict.remedy
@@ -59,7 +66,19 @@ def problems(project: Project, policy: Policy) -> Iterator[Problem]:
                 )
 
 
-def _turned_off(project: Project, policy: Policy, inventory: Inventory) -> Iterator[Problem]:
+def _ignored_files(project: Project) -> list[str]:
+    """Return the installed files that are here, but that git ignores and does not track."""
+    scope = project.scope
+    if not (scope.base / ".git").exists():
+        return []  # An export may lie in an ignored folder of some other repository.
+    paths = [HOSTS[name].hook_file(scope) for name in project.manifest.hosts]
+    paths += [scope.vendor / path for path in project.disk.vendor if vendor.is_generated(path)]
+    return uncommitted.ignored(scope.base, [scope.manifest, scope.lock, *paths])
+
+
+def _turned_off(
+    project: Project, policy: Policy, inventory: Inventory, ignored: Collection[str]
+) -> Iterator[Problem]:
     """Report the installed hooks that a host would not run. For a required one, it is an error."""
     host = inventory.host
     path = host.hook_file(project.scope)
@@ -68,9 +87,13 @@ def _turned_off(project: Project, policy: Policy, inventory: Inventory) -> Itera
     causes = {
         hook.package: (hook.skipped.reason, hook.skipped.remedy) for hook in off if hook.skipped
     }
+    absent = None
     if project.disk.files[path] is None:
-        missing = (f"{project.label(path)} is missing.", "Install the hooks, and commit that file.")
-        causes |= {step.package: missing for step in project.steps if step.hook.is_for(host.name)}
+        absent = (f"{project.label(path)} is missing.", "Install the hooks, and commit that file.")
+    elif project.label(path) in ignored:
+        absent = (f"git ignores {project.label(path)}.", _COMMIT_IT)
+    if absent:
+        causes |= {step.package: absent for step in project.steps if step.hook.is_for(host.name)}
     required = {name: reachable([name], project.lock) for name in policy.require}
     for package, (reason, remedy) in causes.items():
         if name := next((name for name in required if package in required[name]), None):
