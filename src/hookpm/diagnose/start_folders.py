@@ -10,6 +10,7 @@ from hookpm.hosts.environment import Environment
 from hookpm.model import Problem
 from hookpm.project import trust
 from hookpm.system import git
+from hookpm.system.text import first_few
 from hookpm_runtime import worktrees
 
 _MAX_NAMED = 5
@@ -70,7 +71,8 @@ def _missed_hooks(env: Environment, host: Host, root: Path, place: str) -> Itera
             continue
         found.setdefault((path, remedy), []).append(hook.id or f"the hook on line {hook.line or 1}")
     for (path, remedy), names in found.items():
-        message = f"When started in a {place}, {host.title} does not run {_brief(names)}."
+        missed = first_few(names, _MAX_NAMED)
+        message = f"When started in a {place}, {host.title} does not run {missed}."
         yield Problem("warning" if is_missed else "note", place, env.label(path), message, remedy)
 
 
@@ -98,8 +100,3 @@ def _worktree_problems(env: Environment, host: Host) -> Iterator[Problem]:
         if (hook.event, hook.id or hook.command) not in started:
             message = f"{hook.id or 'This hook'} does not run. {skip.reason}"
             yield Problem("error", "worktree", hook.file, message, skip.remedy, hook.line)
-
-
-def _brief(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(names[:_MAX_NAMED]) + more

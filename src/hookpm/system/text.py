@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 # Control, bidirectional and invisible characters could hide code in a review.
 _UNPRINTABLE = re.compile(
@@ -31,3 +32,9 @@ def unambiguous(line: str) -> str:
 def literal(value: object) -> str:
     """Return a setting's value as it is shown, and as `hookpm config` takes it."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def first_few(items: Sequence[str], limit: int) -> str:
+    """Return the first items for use inside a sentence, and the number of the others."""
+    rest = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + rest

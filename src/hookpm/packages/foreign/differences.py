@@ -11,6 +11,7 @@ from hookpm.model import Hook, Package, Tree
 from hookpm.packages import running
 from hookpm.packages.foreign import layouts, readers
 from hookpm.packages.versions import slug
+from hookpm.system.text import first_few
 from hookpm_runtime.events import DENYING_EVENTS
 
 # What to look for in a hook's code.
@@ -74,7 +75,7 @@ def differences(
             notes += _approval(hook, package.name, own, may_approve)
         for note in notes:
             ids_by_note.setdefault(note, []).append(hook.id)
-    return [f"{_few(ids)}: {note}" for note, ids in ids_by_note.items()]
+    return [f"{first_few(ids, _MAX_NAMED)}: {note}" for note, ids in ids_by_note.items()]
 
 
 def _approval(hook: Hook, name: str, hosts: Sequence[str], may_approve: bool) -> Iterator[str]:
@@ -156,9 +157,9 @@ def _left_out_parts(hook: Hook, signs: set[str], package: Package) -> Iterator[s
         needed.append("the plugin's MCP server")
     if needed:
         yield (
-            f"refers to {_few(needed)}, which hookpm does not install, so the hook may mislead the "
-            "agent or do nothing. To get the whole plugin, install it with the host's own `/plugin "
-            "install` instead."
+            f"refers to {first_few(needed, _MAX_NAMED)}, which hookpm does not install, so the "
+            "hook may mislead the agent or do nothing. To get the whole plugin, install it with "
+            "the host's own `/plugin install` instead."
         )
 
 
@@ -177,8 +178,3 @@ def _calls(code: str, plugin: str, part: Part) -> bool:
 
 def _titles(hosts: Sequence[str]) -> str:
     return " and ".join(HOSTS[name].title for name in hosts).replace(" and ", ", ", len(hosts) - 2)
-
-
-def _few(items: Sequence[str]) -> str:
-    rest = f" and {len(items) - _MAX_NAMED} more" if len(items) > _MAX_NAMED else ""
-    return ", ".join(items[:_MAX_NAMED]) + rest
