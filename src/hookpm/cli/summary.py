@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hookpm.cli import output
 from hookpm.errors import Hint, render_hint
 from hookpm.hosts import table
 from hookpm.hosts.table import HOSTS
-from hookpm.install import host_changes, setting_changes
+from hookpm.install import host_changes
 from hookpm.install.candidates import LoadedPackage
 from hookpm.install.plan import Change
 from hookpm.install.request import Proposal
@@ -16,6 +17,9 @@ from hookpm.packages.powers import when
 from hookpm.project import order, vendor
 from hookpm.project.dependencies import report_only_packages
 from hookpm.system.installed_programs import is_installed
+
+if TYPE_CHECKING:
+    from hookpm.install.setting_changes import ValueChange
 
 
 def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) -> None:
@@ -52,11 +56,17 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
         return
     if not (installing or proposal.removing):
         output.say(done or f"Changed {output.count(len(difference.changes), 'file')}.", "green")
-    print_setting_changes(setting_changes.of_plan(proposal.plan))
+    print_setting_changes(_setting_changes(proposal))
     _print_next_steps(proposal)
 
 
-def print_setting_changes(changes: Sequence[setting_changes.ValueChange]) -> None:
+def _setting_changes(proposal: Proposal) -> list["ValueChange"]:
+    from hookpm.install import setting_changes  # An install with nothing to do needs none of it.
+
+    return setting_changes.of_plan(proposal.plan)
+
+
+def print_setting_changes(changes: Sequence["ValueChange"]) -> None:
     for change in changes:
         output.say(f"{change.package} {change.key}:")
         for line in change.lines():
@@ -72,7 +82,7 @@ def print_dry_run(proposal: Proposal) -> None:
         output.diff(_diff(proposal, change))
     for item in proposal.installing:
         _warn_of_limits(proposal, item)
-    print_setting_changes(setting_changes.of_plan(proposal.plan))
+    print_setting_changes(_setting_changes(proposal))
     files = output.count(len(proposal.difference.changes), "file")
     output.say(f"Dry run: {files} would change.", bold=True)
 
@@ -103,7 +113,7 @@ def print_json(proposal: Proposal, dry_run: bool) -> None:
         dry_run=dry_run,
         packages=packages,
         removed=proposal.removing,
-        settings=setting_changes.of_plan(proposal.plan),
+        settings=_setting_changes(proposal),
         changes=changes,
         kept=[project.label(path) for path in difference.extra],
         warnings=proposal.warnings,
