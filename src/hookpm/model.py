@@ -179,6 +179,10 @@ class Manifest:
     # in one of its subfolders or submodules, with the hosts for which they do.
     trusted: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
+    def entry(self, name: str) -> Requirement:
+        """Return a package's entry. One that is only a dependency has the defaults."""
+        return self.hooks.get(name) or Requirement(name)
+
     def is_directory(self, registry: str | None) -> bool:
         """Return whether this registry name means the community directory."""
         return registry == COMMUNITY and COMMUNITY not in self.registries

@@ -5,7 +5,7 @@ from typing import Any
 
 from hookpm.errors import Hint, HookpmError, did_you_mean
 from hookpm.install.new_value import Assignment, new_value
-from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package, Requirement
+from hookpm.model import BUILTIN, RUNTIME, Edits, Option, Package
 from hookpm.packages.settings import key_hint
 from hookpm.packages.versions import compatible_range, parse_version
 from hookpm.project.config import Configuration
@@ -50,7 +50,7 @@ def switch(project: Project, targets: Sequence[str], enable: bool) -> Edits:
     enabled = enabled_packages(project.manifest, project.packages)
     for target in targets:
         name, hook_id = split_target(project, target)
-        entry, is_enabled = _entry(project, name), name in enabled
+        entry, is_enabled = project.manifest.entry(name), name in enabled
         if not enable:
             _check_has_hooks(project, name, "disable")
         if not hook_id:
@@ -82,10 +82,12 @@ def enable(project: Project, targets: Sequence[str], report_only: bool) -> Edits
         if report_only:
             _check_has_hooks(project, name, "report on")
             edits |= _set(project, name, ("report-only",), True)
-        elif not hook_id and (name in enabled or _entry(project, name).report_only):
+        elif not hook_id and (name in enabled or project.manifest.entry(name).report_only):
             # Its dependencies may be on trial by entries of their own.
             for other in sorted(reachable([name], project.lock) | {name}):
-                if _entry(project, other).report_only or (other == name and name in on_trial):
+                if project.manifest.entry(other).report_only or (
+                    other == name and name in on_trial
+                ):
                     edits |= _set(project, other, ("report-only",), None)
     return edits
 
@@ -99,7 +101,7 @@ def split_target(project: Project, target: str, report_only: bool = False) -> tu
             "--report-only applies to a whole package.",
             Hint("Run", f"enable {name} --report-only"),
         )
-    if hook_id and hook_id not in _entry(project, name).disable:
+    if hook_id and hook_id not in project.manifest.entry(name).disable:
         ids = [hook.id for hook in package(project, name).hooks]
         if hook_id not in ids:
             hint = did_you_mean(hook_id, ids, f"Its hooks are: {', '.join(ids) or 'none'}.")
@@ -110,7 +112,7 @@ def split_target(project: Project, target: str, report_only: bool = False) -> tu
 def configure(project: Project, typed: str, assignment: Assignment) -> Edits:
     """Return the edits that change a config key."""
     name, key = project.installed_name(typed), assignment.key
-    own = _entry(project, name).config.get(key)
+    own = project.manifest.entry(name).config.get(key)
     removal: Edits = {} if own is None else {("hooks", name, "config", key): None}
     if assignment.action == "unset" and removal:
         return removal
@@ -126,7 +128,7 @@ def pin(project: Project, typed: Sequence[str]) -> Edits:
     """Return the edits that hold packages at their locked versions, so that `update` skips them."""
     edits: dict[tuple[str, ...], Any] = {}
     for name in _locked_names(project, typed):
-        release, entry = project.lock[name], _entry(project, name)
+        release, entry = project.lock[name], project.manifest.entry(name)
         if entry.git and not parse_version(release.version):
             edits |= _set(project, name, ("rev",), release.source.commit)
         elif not (entry.path or entry.rev):
@@ -139,7 +141,7 @@ def unpin(project: Project, typed: Sequence[str]) -> Edits:
     """Return the edits that let pinned packages update again, up to their next breaking release."""
     edits: dict[tuple[str, ...], Any] = {}
     for name in _locked_names(project, typed):
-        release, entry = project.lock[name], _entry(project, name)
+        release, entry = project.lock[name], project.manifest.entry(name)
         versioned, source = parse_version(release.version), release.source
         if entry.rev and not versioned:
             # The entry goes back to the branch that it was pinned from, if there was one.
@@ -189,10 +191,6 @@ def _check_has_hooks(project: Project, name: str, action: str) -> None:
 def _is_library(project: Project, name: str) -> bool:
     found = project.packages.get(name)
     return found is not None and found.is_library
-
-
-def _entry(project: Project, name: str) -> Requirement:
-    return project.manifest.hooks.get(name) or Requirement(name)
 
 
 def _set(project: Project, name: str, keys: tuple[str, ...], value: Any) -> Edits:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from hookpm.errors import HookpmError
 from hookpm.hosts import table
 from hookpm.hosts.table import HOSTS
-from hookpm.model import RUNTIME, Package, Requirement, Scope, Source
+from hookpm.model import RUNTIME, Package, Scope, Source
 from hookpm.project import first_layout, order
 from hookpm.project.config import Configuration, values_of
 from hookpm.project.installed import Project, label, read_manifest
@@ -75,7 +75,7 @@ def packages(project: Project, local: Local | None = None) -> list[PackageState]
             needed_by.setdefault(dependency, []).append(name)
     found = []
     for name in sorted({*manifest.hooks, *lock}):
-        entry, release = manifest.hooks.get(name) or Requirement(name), lock.get(name)
+        entry, release = manifest.entry(name), lock.get(name)
         package = known.get(name) or Package(name, None)
         mode = local.mode_in_force(name, changed) if local else None
         is_enabled = name in enabled and mode != OFF

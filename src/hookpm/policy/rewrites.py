@@ -101,7 +101,7 @@ def _remedy(rules: Policy, scope: Scope, manifest: Manifest, lock: Lock, name: s
         return f"Remove or disable the package, because {rules.file} sets accept-conflicts = false."
     if name not in manifest.hooks:
         name = next((n for n in manifest.hooks if name in reachable([n], lock)), name)
-    entry = manifest.hooks.get(name) or Requirement(name)
+    entry = manifest.entry(name)
     before, file = read_manifest(scope).hooks.get(name), label(scope, scope.manifest)
     lines = [
         f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in source_fields(entry).items() if v

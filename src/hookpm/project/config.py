@@ -61,7 +61,7 @@ class Configuration:
                 self._presets[dependency].append(preset)
 
     def entry(self, name: str) -> Requirement:
-        return self.manifest.hooks.get(name) or Requirement(name)
+        return self.manifest.entry(name)
 
     def presets_on_trial(self, name: str) -> list[str]:
         """Return the report-only presets of an enforced package, whose settings wait."""

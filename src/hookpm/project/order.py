@@ -111,7 +111,7 @@ def _order_graph(manifest: Manifest, packages: Mapping[str, Package]) -> Graph:
     """Collect `before` and `after` from the packages and the manifest. Raises on a cycle."""
     graph: dict[str, list[str]] = defaultdict(list)
     for name, package in sorted(packages.items()):
-        for rules in (package, manifest.hooks.get(name) or Requirement(name)):
+        for rules in (package, manifest.entry(name)):
             graph[name] += [other for other in rules.after if other in packages]
             for other in rules.before:
                 if other in packages:

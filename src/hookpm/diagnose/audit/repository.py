@@ -11,7 +11,7 @@ from hookpm.diagnose.audit import provenance, running
 from hookpm.diagnose.audit.provenance import Claim
 from hookpm.errors import Hint, HookpmError, render_hint
 from hookpm.install import old_builtins, verify
-from hookpm.model import Package, Problem, Requirement
+from hookpm.model import Package, Problem
 from hookpm.packages.reader import read_package
 from hookpm.policy import enforcement, source_rules
 from hookpm.policy.policy_toml import Policy
@@ -97,7 +97,7 @@ def _locked_packages(project: Project, policy: Policy) -> list[Locked]:
     found = []
     for name, release in project.lock.items():
         claim = None if name in forbidden else provenance.claim_of(project, release)
-        wanted = project.manifest.hooks.get(name, Requirement(name)).version
+        wanted = project.manifest.entry(name).version
         found.append(Locked(name, release.version, lines.get(name), claim, wanted))
     return found
 
