@@ -16,11 +16,10 @@ from hookpm.packages.reader import read_package
 from hookpm.policy import enforcement, source_rules
 from hookpm.policy.policy_toml import Policy
 from hookpm.project import lock as lock_file
+from hookpm.project import manifest as manifest_file
 from hookpm.project import scopes
 from hookpm.project.installed import Project, installed
 from hookpm.sources import locations
-
-MANIFEST = "hookpm.toml"
 
 
 class Locked(NamedTuple):
@@ -108,7 +107,7 @@ def _read(folder: Path) -> Project:
     project = installed(scopes.repository_at(folder.resolve()))
     if project.disk.files[project.scope.manifest] is None:
         hint = Hint("Name the repository's root. To install a package, run", "install NAME")
-        raise HookpmError(f"There is no {MANIFEST}.", hint, code="not-a-project")
+        raise HookpmError(f"There is no {manifest_file.FILE}.", hint, code="not-a-project")
     return project
 
 
@@ -120,7 +119,7 @@ def _failure(error: Exception) -> Problem:
         code = "not-a-project" if error.code == "not-a-project" else code
     elif isinstance(error, OSError):
         message, remedy = f"{error}.", "Check the path and its permissions."
-    return Problem("error", code, MANIFEST, message, remedy)
+    return Problem("error", code, manifest_file.FILE, message, remedy)
 
 
 def _policy_problems(project: Project, policy: Policy) -> Iterator[Problem]:
@@ -128,7 +127,9 @@ def _policy_problems(project: Project, policy: Policy) -> Iterator[Problem]:
     for violation in enforcement.violations(
         policy, scope, manifest, lock, project.packages, inherit=False
     ):
-        yield Problem("error", "policy-rule", MANIFEST, violation.message, violation.remedy)
+        yield Problem(
+            "error", "policy-rule", manifest_file.FILE, violation.message, violation.remedy
+        )
 
 
 def _file_problems(project: Project) -> Iterator[Problem]:
@@ -152,7 +153,7 @@ def _file_problems(project: Project) -> Iterator[Problem]:
 def _setting_problems(project: Project) -> Iterator[Problem]:
     for _, error in old_builtins.invalid(project.manifest, project.lock, project.packages):
         remedy = render_hint(error.hint, "repository")
-        yield Problem("error", "invalid-setting", MANIFEST, error.message, remedy)
+        yield Problem("error", "invalid-setting", manifest_file.FILE, error.message, remedy)
 
 
 def _lines(lock: bytes) -> dict[str, int]:
