@@ -11,6 +11,7 @@ from hookpm.hosts.step_format import describe
 from hookpm.install.plan import Plan
 from hookpm.model import RUNTIME, Lock, Package, Scope, Tree
 from hookpm.project import scopes
+from hookpm.project.dependencies import reachable
 from hookpm.project.installed import Project
 from hookpm.system.files import write_folder
 from hookpm_runtime import local
@@ -36,9 +37,7 @@ class Guards:
 
     def involves(self, name: str, packages: Mapping[str, Package]) -> bool:
         """Return whether a package or one of its dependencies has a step that a replay runs."""
-        names = [name]
-        for each in names:
-            names += [other for other in packages[each].dependencies if other not in names]
+        names = reachable([name], packages)
         return any(step["id"].partition(":")[0] in names for step in (*self.steps, *self.maskers))
 
     def judges_like(self, other: "Guards") -> bool:
