@@ -18,7 +18,6 @@ from hookpm.model import Package, Problem, Scope, Tree
 from hookpm.packages import presets, trees
 from hookpm.packages.powers import when
 from hookpm.policy import enforcement
-from hookpm.project import local
 from hookpm.project.installed import installed
 
 if TYPE_CHECKING:
@@ -101,6 +100,8 @@ def change(
 
 def _warn_of_local_settings(scope: Scope, targets: Sequence[str]) -> None:
     """The change has no effect for this user where their --local settings override it."""
+    from hookpm.project import local
+
     if own := local.read(scope):
         project = installed(scope)
         names = [project.installed_name(target.partition(":")[0]) for target in targets]

@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile(
     "\ufeff\U000e0000-\U000e007f]"
 )
 # Python counts these as printable, but they are blank: fillers, joiners and variation selectors.
-_BLANK = re.compile(
+_BLANK = (
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     "\U000e0100-\U000e01ef]"
 )
@@ -23,9 +23,9 @@ def printable(text: str) -> str:
 
 def unambiguous(line: str) -> str:
     """Also escape what prose may need, such as unusual spaces, for a line that a user approves."""
+    blank = re.compile(_BLANK)
     return "".join(
-        char if char.isprintable() and not _BLANK.match(char) else ascii(char)[1:-1]
-        for char in line
+        char if char.isprintable() and not blank.match(char) else ascii(char)[1:-1] for char in line
     )
 
 
