@@ -147,6 +147,38 @@ def test_vs_codes_tools(lab, objections):
         assert objections("vscode", tool, args) == expected, (tool, args)
 
 
+def test_a_search_filter_is_matched_against_the_secrets_on_disk(lab, objections):
+    secrets = ("app/.env.local", "app/deep/site.key", "private/a.csv", "node_modules/a/test.pem")
+    write(lab.repo, dict.fromkeys((*secrets, "docs/.env.example", "docs/env.md", "a.json"), "A=b"))
+    write(lab.home, {".aws/credentials": "A=b"})
+    for folder, globs, expected in [
+        (
+            ".",
+            "*env *env* *ENV* ?env [^a]env *.local site.* app/**/s*y *.csv *.{ts,local}",
+            "paths",
+        ),
+        ("app", "*.local ./deep/*e*", "paths"),
+        (str(lab.home), "cred*", "paths"),
+        (".", "* **/* *.* app/** *.ts *env*.ts *.json src/*env* test.* !*env*", ""),
+        ("docs", "*env* *.local", ""),
+    ]:
+        for glob in globs.split():
+            args = {"pattern": "A", "dir_path": folder, "include_pattern": glob}
+            assert objections("gemini", "grep_search", args) == expected, args
+
+
+def test_a_patch_for_an_unknown_tool_is_checked(objections):
+    assert objections("claude", "mcp__files__apply_patch", {"diff": patch_of(".env")}) == "paths"
+    assert objections("claude", "mcp__files__apply_patch", {"diff": patch_of("src/a.py")}) == ""
+
+
+def test_an_example_file_may_have_a_suffix(objections):
+    examples = (".env.example_CN", ".env.local_sample", ".env.example2", "example_dev.env")
+    for name in (*examples, ".env.public_api", ".env.prod_1", "example_com.key"):
+        expected = "" if name in examples else "paths"
+        assert objections("claude", "Read", {"file_path": name}) == expected, name
+
+
 def test_a_command_hook_gets_a_tasks_whole_command_line(lab):
     vscode, task = dialects.get("vscode"), {"command": "git", "args": ["commit", "-m", "a b"]}
     payload = payload_of(lab, "vscode", "create_and_run_task", {"task": task})

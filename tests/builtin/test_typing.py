@@ -30,6 +30,15 @@ OPENS = {
         cmd
         poetry shell
         tmux attach -t work
+        tmux
+        script -q /dev/null
+        screen -S work
+        wsl
+        wsl.exe ~ -d Ubuntu
+        sudo chroot /mnt
+        doas -s
+        vagrant ssh
+        adb -s phone shell
     """,
     "interactive.database": """
         psql
@@ -39,6 +48,7 @@ OPENS = {
         docker compose exec db psql -U app
         mysql -uroot -psecret shop
         sqlite3 app.db
+        python3 -m sqlite3 app.db
         sqlite3 -header -cmd .tables app.db
         duckdb -csv shop.duckdb
         redis-cli -h cache -p 6380
@@ -58,6 +68,18 @@ OPENS = {
         node
         npx tsx
         irb
+        python3 -m asyncio
+        python -m code
+        bun repl
+        node inspect app.js
+        iex -S mix
+        erl
+        ghci Main.hs
+        gdb ./a.out
+        lldb ./a.out
+        R --vanilla
+        julia --project=.
+        lein repl
         php -a
         python manage.py shell
         bundle exec rails console
@@ -88,6 +110,14 @@ OPENS = {
         python manage.py shell -c 'print(1)'; python manage.py migrate; rails db:migrate
         python -c 'import subprocess; subprocess.run(["bash"], input=b"ls")'
         ls *.sh | xargs bash
+        script -qc 'npm test' /dev/null; script -q /dev/null npm test
+        script --version; ./script build; bin/r test
+        screen -dmS dev npm start; screen -ls; screen -wipe; chroot /mnt ls; doas ls
+        wsl -l -v; wsl --status; wsl -d Ubuntu ls; wsl -e ls; vagrant ssh -c ls; adb shell ls
+        python -m sqlite3 app.db 'select 1'; python -m sqlite3 -v; python -m asyncio ps 1; code .
+        echo 'select 1' | python -m sqlite3 app.db; bun run repl.ts; bun test; node inspect.js
+        gdb -batch -ex run ./a.out; gdb -ex bt -ex quit a core; lldb -b a; iex -v; ghci -e 1
+        erl -noshell -s init stop; R -e 1; R CMD check .; julia a.jl; julia -e 1; lein test
         npm run dev; npm init; git add -p
     """,
 }

@@ -121,13 +121,14 @@ def test_copilots_tools_reach_the_guards(guarded):
         ("grep", {**search, "path": ".env"}),
         ("grep", {**search, "paths": ["db", "api/.env"]}),
         ("grep", {**search, "glob": "**/{.env,notes}"}),
+        ("grep", {**search, "glob": "*env*"}),
         ("view", {"path": str(guarded.repo / ".env")}),
         ("edit", {"path": "db/old/one.sql", "old_str": "first", "new_str": "second"}),
         copilot.shell("git reset --hard"),
         ("grep", {"pattern": "unsav", "path": "work.txt", "output_mode": "content"}),
     ]
     transcript = copilot.drive(guarded, *calls)
-    assert denials(transcript) == (5, 1)
+    assert denials(transcript) == (6, 1)
     assert "unsaved" in transcript.texts("tool")[-1]
 
 
@@ -149,6 +150,8 @@ def test_geminis_tools_reach_the_guards(guarded):
         ("grep_search", {"pattern": "NAME", "include_pattern": ".env"}),
         ("grep_search", {"pattern": "NAME", "include_pattern": ".env", "output_mode": "count"}),
         ("search_file_content", {"pattern": "NAME", "include_pattern": "**/.env*"}),
+        ("grep_search", {"pattern": "NAME", "include_pattern": "*env"}),
+        ("grep_search", {"pattern": "NAME", "include_pattern": "site*", "dir_path": "api"}),
         ("read_file", {"file_path": "@api/site.key"}),
         ("read_file", {"file_path": "api/site%2Ekey"}),
         ("replace", {"file_path": "one.sql", **edit}),

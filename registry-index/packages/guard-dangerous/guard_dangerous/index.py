@@ -51,8 +51,11 @@ INTERPRETERS = "python py pypy ipython node nodejs deno tsx ts-node ruby perl ph
 _INTERACTIVE = (
     f" {SHELLS} {INTERPRETERS} {SQL_CLIENTS} mongo mongosh redis-cli valkey-cli keydb-cli pwsh "
     "powershell cmd ssh sudo docker podman nerdctl tmux nix nix-shell poetry pipenv hatch pixi "
-    "devbox manage.py django-admin flask rails artisan bun pdb ipdb pry irb "
+    "devbox manage.py django-admin flask rails artisan bun pdb ipdb pry irb script wsl screen doas "
+    "chroot newgrp vagrant adb iex erl ghci gdb lldb r julia jshell scala clj lein "
 )
+# Given in place of a script or as a module, each of these words opens a prompt.
+_PROMPT_WORDS = ("repl", "inspect", "asyncio", "code", "sqlite3")
 # A program whose name has one of these prefixes belongs to that group.
 PREFIXES = {
     "mkfs.": "disks",
@@ -140,9 +143,17 @@ def may_wait_for_typing(command: Command) -> bool:
     # Someone has written down what a script on disk starts.
     if command.stdin or command.launcher or any(sign == "<" for sign, _ in command.redirects):
         return False
-    if "-i" not in command.args and (command.code == UNKNOWN or command.args[-1:] == ["-m"]):
-        return False  # It runs a script or a module.
-    return f" {command.name.rstrip('0123456789.')} " in _INTERACTIVE
+    if f" {command.name.rstrip('0123456789.')} " not in _INTERACTIVE:
+        return False
+    runs_file = command.code == UNKNOWN or command.args[-1:] == ["-m"]
+    if runs_file and "-i" not in command.args:
+        return any(word in _PROMPT_WORDS for word in handed_on(command)[:1])
+    return True
+
+
+def handed_on(command: Command) -> list[str]:
+    """Return the script, module or program that a command starts, and its arguments."""
+    return command.whole().args[len(command.args) :]
 
 
 def _may_move_branch(args: list[str]) -> bool:

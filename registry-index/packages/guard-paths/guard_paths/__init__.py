@@ -62,10 +62,18 @@ def check(event: Event) -> Answer | None:
     if event.deletes:
         verb = "remove"
     if event.globs:
-        from guard_paths.searches import filtered_paths
-
-        paths = paths + filtered_paths(event.globs, paths or [event.cwd])
+        paths = paths + _searched_paths(event)
     return _check_accesses([(0, (verb, path)) for path in paths], event)
+
+
+def _searched_paths(event: Event) -> list[str]:
+    """Return the paths that a search's filters name, and the likely secrets that they select."""
+    from guard_paths.protected import Protected
+    from guard_paths.searches import filtered_paths, matching_files
+
+    folders = event.paths or [event.cwd]
+    selected = filter(Protected(event).may_be_secret, matching_files(event.globs, folders))
+    return [*filtered_paths(event.globs, folders), *selected]
 
 
 def _check_unknown_tool(event: Event) -> Answer | None:
@@ -77,6 +85,11 @@ def _check_unknown_tool(event: Event) -> Answer | None:
         return None
     verb = "change" if any(word in event.tool.lower() for word in _WRITE_WORDS) else "read"
     paths = [text for key, text in texts(event.args) if key.lower().endswith(_PATH_KEYS)]
+    for _, text in texts(event.args):
+        if verb == "change" and text.lstrip().startswith("*** Begin Patch"):
+            from hookpm_runtime.dialects.patches import changes
+
+            paths += [change.path for change in changes(text)]
     cwd = resolve(event.cwd, "/")
     return _check_accesses([(0, (verb, resolve(path, cwd))) for path in paths], event)
 

@@ -21,6 +21,8 @@ _SECRET_FILES = word_list(
     ".env .env.* *.env .dev.vars *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore id_rsa id_dsa "
     "id_ecdsa id_ed25519 .netrc _netrc .git-credentials .pgpass .vault-token"
 )
+_SECRET_STARTS = tuple(file.rstrip("*") for file in _SECRET_FILES if file.endswith("*"))
+_SECRET_ENDINGS = tuple(file.lstrip("*") for file in _SECRET_FILES)
 _SECRET_PLACES = (
     *word_list(
         "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube/config ~/.docker/config.json ~/.npmrc ~/.pypirc "
@@ -40,8 +42,9 @@ _MOVED_PLACES = {
 }
 # In a secret folder whose path has one of these endings, this file holds only settings.
 _SETTINGS = {"/.ssh": "config", "/.aws": "config", "/gh": "config.yml", "/GitHub CLI": "config.yml"}
-_PUBLIC_WORDS = word_list(
-    "example sample template tmpl tpl dist defaults schema pub public known_hosts md ts js py"
+_EXAMPLE_WORDS = word_list("example sample template tmpl tpl")
+_PUBLIC_WORDS = _EXAMPLE_WORDS + word_list(
+    "dist defaults schema pub public known_hosts md ts js py"
 )
 _CERTIFICATE_WORDS = word_list("cert cacert ca chain fullchain")
 # hookpm's own files. The runtime's dialects know each host's.
@@ -103,6 +106,14 @@ class Protected:
             if "hookpm" in spelling.lower() and self._listed("cache", _parts(spelling)):
                 return "cache", self.shown(spelling)
         return "", ""
+
+    def may_be_secret(self, path: str) -> bool:
+        """Return False if a glance at a file's path shows that `find` would not call it secret."""
+        parts = _parts(path)
+        if parts[-1].startswith(_SECRET_STARTS) or parts[-1].endswith(_SECRET_ENDINGS):
+            return True
+        may_be_login = self.root in self.homes or not inside(path, self.root)
+        return self._listed("secret", parts) or (may_be_login and self._listed("places", parts))
 
     def is_secret_file(self, path: str) -> bool:
         """Return whether a file is secret wherever its links lead, and not a tool's login."""
@@ -317,6 +328,10 @@ def _is_public(name: str) -> bool:
     words = name.replace("-", ".").split(".")
     if "key" in words:  # For example, example.com.key and ca-key.pem are private.
         return "pub" in words or "public" in words or words[-1] in _PUBLIC_WORDS
+    if "env" in words:  # An example may be named .env.example_CN or .env.sample2.
+        pieces = (piece.rstrip("0123456789") for word in words for piece in word.split("_"))
+        if any(piece in _EXAMPLE_WORDS for piece in pieces):
+            return True
     # Only a PEM certificate is public. A cert.p12, for instance, holds its key too.
     if words[-1] == "pem" and any(word in _CERTIFICATE_WORDS for word in words):
         return True

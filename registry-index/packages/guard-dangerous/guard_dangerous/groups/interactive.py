@@ -6,6 +6,8 @@ no other input.
 
 from __future__ import annotations
 
+import os
+
 from hookkit import shell
 from hookkit.command import CONTAINER_TOOLS
 from hookkit.options import Options, word_list
@@ -33,15 +35,38 @@ _SHELL_PATTERNS = (
     "nix-shell !--run !--command",
     "nix develop|shell !-c !--command",
     "tmux new|new-session|attach|attach-session|a !-d",
+    "vagrant ssh !-c !--command !--",
+    "newgrp",
 )
 _INTERPRETER_PATTERNS = (
     "manage.py|django-admin|flask shell|shell_plus !-c !--command",
     "rails console|c",
     "artisan tinker !--execute",
-    "deno|bun repl",
+    "deno|bun|lein|scala repl",
+    "node inspect",
     "php -a",
     "pdb|ipdb|pry|irb",
 )
+# Each of these starts a shell unless it is given a command. It maps to the options with which it
+# does something else, to its other options that take a value, and to how many operands it has.
+_SHELL_STARTERS = {
+    "script": ("-c --command -p -V -h", "-E -I -O -B -T -m -o --log-out --log-timing", 1),
+    "screen": ("-d -D -X -Q -l -w -v", "-S -c -e -h -p -s -t -T", 0),
+    "chroot": ("", "--userspec --groups", 1),
+}
+_WSL_SESSION_OPTIONS = "-d --distribution -u --user --cd --shell-type"
+# Each of these opens a prompt, even with a file, unless one of the words is among its arguments.
+_PROMPTS = {
+    "iex": "-v -h",
+    "erl": "-noshell -noinput -detached -eval -version -make -compile -man",
+    "ghci": "-e -V --numeric-version",
+    "gdb": "-batch --batch -batch-silent --batch-silent -v -version --configuration quit q",
+    "lldb": "-b --batch -v -h -P quit q",
+    "r": "-e -f --file CMD RHOME",
+}
+# These open a prompt if they get no argument but such options.
+_BARE_PROMPTS = ("julia", "jshell", "scala", "clj")
+_PROMPT_OPTIONS = ("-", "-q", "-u", "--project")
 _MYSQL = ("-e --execute -V -I", "-u -h -P -D -S", None)
 _REDIS = (
     "-v --scan --bigkeys --memkeys --stat --latency --rdb --eval --pipe --cluster",
@@ -74,7 +99,20 @@ def _opens_shell(command: Command) -> bool:
         has_job = Options(args, "-i -o -p -l -F -J -L -R -D").has("-N -f -n -G -V -O -Q -W -s")
         is_git_host = any(arg.startswith("git@") for arg in args)
         return bool(args) and not (command.code or has_job or is_git_host)
-    if name == "sudo":
+    if name in _SHELL_STARTERS and not _is_local(command):
+        ending, valued, own_operands = _SHELL_STARTERS[name]
+        options = Options(command.whole().args, valued)
+        return len(options.operands) <= own_operands and not options.has(ending)
+    if name == "wsl":
+        options = Options(command.whole().args, _WSL_SESSION_OPTIONS)
+        has_job = any(option not in _WSL_SESSION_OPTIONS.split() for option, _ in options.given)
+        is_home = all(word in ("~", os.path.expanduser("~")) for word in options.operands)
+        return is_home and not has_job  # `wsl ~` starts in the home folder.
+    if name == "adb":
+        return Options(args, "-s -t -H -P").operands == ["shell"]
+    if name == "tmux" and not args:
+        return True
+    if name in ("sudo", "doas"):
         options = Options(command.whole().args, "-u --user -g --group", stop=1)
         return options.has("-i -s --login --shell") and not options.operands
     if name in CONTAINER_TOOLS:
@@ -87,6 +125,9 @@ def _opens_shell(command: Command) -> bool:
 
 
 def _opens_database(command: Command) -> bool:
+    if module := _module_of(command):
+        options = Options(module[1:])
+        return module[0] == "sqlite3" and len(options.operands) < 2 and not options.given
     if command.name not in _CLIENTS:
         patterns = ("manage.py|django-admin dbshell !--", "rails dbconsole|db")
         return any(command_matches(command, pattern) for pattern in patterns)
@@ -107,14 +148,33 @@ def _opens_database(command: Command) -> bool:
 
 def _opens_interpreter(command: Command) -> bool:
     name = command.name.rstrip("0123456789.")
-    if any(command_matches(command, pattern) for pattern in _INTERPRETER_PATTERNS):
+    whole = command.whole()
+    if any(command_matches(whole, pattern) for pattern in _INTERPRETER_PATTERNS):
         return True
-    if f" {name} " not in f" {index.INTERPRETERS} ":
+    if name in _PROMPTS and not _is_local(command):
+        # In PowerShell, iex and r are aliases of cmdlets.
+        is_alias = command.shell == "powershell" and command.program.lower() in ("iex", "r")
+        words = {arg.partition("=")[0] for arg in whole.args}
+        return not is_alias and words.isdisjoint(_PROMPTS[name].split())
+    if f" {name} " not in f" {index.INTERPRETERS} " and name not in _BARE_PROMPTS:
         return False
+    if _module_of(command)[:1] in (["asyncio"], ["code"]):
+        return all(arg in _PROMPT_OPTIONS for arg in _module_of(command)[1:])
     # The parser has moved a script and its arguments to a command of their own.
     if "-i" in command.args and name not in ("ruby", "perl"):
         return True
-    return not command.code and all(arg in ("-", "-q", "-u") for arg in command.whole().args)
+    return not command.code and all(arg.partition("=")[0] in _PROMPT_OPTIONS for arg in whole.args)
+
+
+def _is_local(command: Command) -> bool:
+    """A project's ./script or bin/r only shares its name with the system's program."""
+    return "/" in command.program and not os.path.isabs(command.program)
+
+
+def _module_of(command: Command) -> list[str]:
+    """Return the words after `python -m`, or none for any other command."""
+    is_python = command.name.startswith("py") and command.args[-1:] == ["-m"]
+    return index.handed_on(command) if is_python else []
 
 
 def _is_detached(container_tool: Command) -> bool:
