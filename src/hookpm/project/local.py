@@ -117,13 +117,14 @@ def overrides(project: Project, local: Local, names: Collection[str]) -> list[st
             continue
         is_enforced = mode == runtime.ENFORCED
         target = package if is_enforced else step["local"]
+        command = f"enable {target}{' --report-only' if is_enforced else ''} --local"
         found.append(
-            f"{target} is still {mode} for you in this checkout, because of --local. To undo that, "
-            f"run `hookpm enable {target}{' --report-only' if is_enforced else ''} --local`."
+            f"{target} is still {mode} for you in this checkout, because of --local. "
+            + Hint("To undo that, run", command).render("repository")
         )
     found += [
-        f"Your --local setting {key} of {name} still applies. To remove it, run "
-        f"`hookpm config {name} {key} --unset --local`."
+        f"Your --local setting {key} of {name} still applies. "
+        + Hint("To remove it, run", f"config {name} {key} --unset --local").render("repository")
         for name in sorted(covered & local.config.keys())
         for key in local.config[name]
     ]
