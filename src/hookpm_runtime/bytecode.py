@@ -4,11 +4,13 @@ import _imp
 import marshal
 import os
 import sys
+from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import MAGIC_NUMBER, FileFinder, SourceFileLoader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
+    from typing import Any
 
 
 class Loader(SourceFileLoader):
@@ -39,15 +41,48 @@ class Loader(SourceFileLoader):
         return code
 
 
-def load_from(folder: str, loader: type[Loader]) -> None:
-    """Have every import from `folder` or below use `loader`."""
+class _Finder:
+    """Finds a submodule in a folder of `load_from`, without listing that folder as Python would."""
 
-    def finder(path: str) -> FileFinder:
-        if not (path + os.sep).startswith(folder + os.sep):
+    def __init__(self) -> None:
+        self.loaders: dict[str, type[Loader]] = {}  # By folder, with a separator at its end.
+
+    def loader_for(self, path: str) -> "type[Loader] | None":
+        path += os.sep
+        for folder, loader in self.loaders.items():
+            if path.startswith(folder):
+                return loader
+        return None
+
+    def find_spec(self, name: str, path: "Any", target: object = None) -> "ModuleSpec | None":
+        if type(path) is not list or len(path) != 1 or not (loader := self.loader_for(path[0])):
+            return None
+        stem = f"{path[0]}{os.sep}{name.rpartition('.')[2]}"
+        is_package = os.access(file := f"{stem}{os.sep}__init__.py", os.F_OK)
+        if not is_package and not os.access(file := f"{stem}.py", os.F_OK):
+            return None
+        spec = ModuleSpec(name, loader(name, file), origin=file)
+        spec.has_location, spec.cached = True, ""
+        spec.submodule_search_locations = [stem] if is_package else None
+        return spec
+
+    def path_hook(self, path: str) -> FileFinder:
+        """This serves a plain folder of modules, and one that a package puts on sys.path."""
+        if not (loader := self.loader_for(path)):
             raise ImportError(path)
         return FileFinder(path, (loader, [".py"]))
 
-    sys.path_hooks.insert(0, finder)
+
+_finder = _Finder()
+
+
+def load_from(folder: str, loader: type[Loader]) -> None:
+    """Have every import from `folder` or below use `loader`."""
+    if not _finder.loaders:
+        sys.meta_path.insert(0, _finder)
+        sys.path_hooks.insert(0, _finder.path_hook)
+    # Another thread may be reading the old table. The newest folder comes first.
+    _finder.loaders = {folder + os.sep: loader, **_finder.loaders}
 
 
 def use_cache(runtime: str) -> None:
@@ -72,9 +107,9 @@ def bundle(runtime: str) -> bytes:
     modules = [
         (name, Loader("", str(module.__file__)).get_code(""))
         for name, module in list(sys.modules.items())
-        if name.partition(".")[0] == "hookpm_runtime"
+        if name.partition(".")[0] in ("__future__", "hookpm_runtime")
     ]
     script = Loader("", os.path.join(runtime, "warm_start.py"))
     code = compile(b"MODULES = b'?'\n" + script.get_data(script.path), script.path, "exec")
-    constants = (marshal.dumps(modules) if value == b"?" else value for value in code.co_consts)
+    constants = (tuple(modules) if value == b"?" else value for value in code.co_consts)
     return MAGIC_NUMBER + bytes(12) + marshal.dumps(code.replace(co_consts=tuple(constants)))

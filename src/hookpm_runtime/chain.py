@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 
-from . import dialects, quick_json
+from . import dialects, failures, quick_json
 from .answer import Answer
-from .decisions import effect, report
-from .errors import Unavailable, answer_without_guard
-from .events import DENYING_EVENTS, REFUSALS
+from .errors import Unavailable
+from .events import REFUSALS
 from .importer import Importer
 from .launcher import TRIAL_SUFFIX
+from .launcher.store import RUNTIME
 from .masks import MARK, masked, merged
-from .timeouts import OutOfTime, in_thread
+from .outcome import Outcome, StepResult
+from .timeouts import in_thread
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,43 +31,6 @@ if TYPE_CHECKING:
 MAX_REFUSAL_LENGTH = 100_000
 MIN_CALLBACK_SECONDS = 0.5  # A callback gets this long even if its step has no time left.
 SLOW_SECONDS = 1.0  # The history records a step that keeps the agent waiting this long.
-
-
-class StepResult:
-    """What one step did. `failure` describes an error, and `error_type` names it without detail.
-
-    `answer` is what was passed on. `unenforced` is what was held back instead, because the step is
-    report-only or the user has overruled it.
-    """
-
-    def __init__(self, step: str) -> None:
-        self.step = step
-        self.answer = Answer()
-        self.unenforced = Answer()
-        self.is_overruled = False
-        self.is_question = False  # The step asked, though the host may only be able to deny.
-        self.seconds = 0.0
-        self.is_slow = False
-        self.failure = ""
-        self.error_type = ""
-
-    @property
-    def is_notable(self) -> bool:
-        """Whether the step belongs in the history."""
-        objects = self.answer.decision or self.answer.halt or self.unenforced
-        return bool(objects or self.failure or self.is_slow)
-
-
-class Outcome:
-    """What all the steps of an event did."""
-
-    def __init__(self, event: Event) -> None:
-        self.event = event  # The event as the host sent it.
-        self.rewritten = event  # The event as the last step saw it.
-        self.answer = Answer()
-        self.warnings: list[str] = []  # These are for the user.
-        self.results: list[StepResult] = []
-        self.output: dict[str, Any] = {}  # The answer in the host's JSON.
 
 
 class Runner:
@@ -102,13 +66,14 @@ class Runner:
         if "lost" in step:
             raise Unavailable.files_of(_package_of(step["id"]))
         names = (_package_of(step["id"]), *step.get("needs", ()))
-        folders = {name: self.locate(step, name) for name in names}
+        # The runtime is running, so it needs neither a second check nor a namespace.
+        folders = {name: self.locate(step, name) for name in names if name != RUNTIME}
         try:
             return self.importer.handler(folders, step[key])
         except Exception as error:
+            failure = failures.describe(error, step, self.importer)
             raise Unavailable(
-                f"{step['id']} could not be loaded. It {self._describe(error, step)}. "
-                "Run `hookpm doctor`."
+                f"{step['id']} could not be loaded. It {failure}. Run `hookpm doctor`."
             ) from error
 
     def select(self, name: str, ids: Sequence[str] = ()) -> list[Step]:
@@ -148,7 +113,7 @@ class Runner:
             for step in steps:
                 result = StepResult(step["id"])
                 result.failure = f"could not read what {dialect.title} sent: {error}"
-                result.answer = self._failed(dialect, event, step, result.failure, outcome)
+                result.answer = failures.failed(dialect, event, step, result.failure, outcome)
                 outcome.answer |= result.answer
                 outcome.results.append(result)
         else:
@@ -200,7 +165,7 @@ class Runner:
                 final_copy = outcome.answer.replace() or None
                 self.limit(max(seconds, MIN_CALLBACK_SECONDS), _bind(callback, final_copy))
             except BaseException as error:
-                failure = self._masked(event, self._describe(error, step))
+                failure = self._masked(event, failures.describe(error, step, self.importer))
                 outcome.warnings.append(f"{step['id']} {failure}")
         for step_id, texts in messages.items():
             outcome.warnings += [f"{step_id}: {self._masked(event, text)}" for text in texts]
@@ -220,9 +185,9 @@ class Runner:
             if (answer := self.limit(step["timeout"], call)) is None:
                 return Answer()
             usable, lost = _usable_part(dialect, event, step, answer)
-            if "report_only" in step and effect(answer):
+            if "report_only" in step and (warning := _report(step, usable, answer)):
                 result.unenforced = usable if usable.decision else answer
-                outcome.warnings.append(report(step, result.unenforced))
+                outcome.warnings.append(warning)
             else:
                 if usable.rewrites:
                     dialect.apply_rewrite(event, usable)  # This raises if the host cannot use it.
@@ -232,13 +197,15 @@ class Runner:
                 self.repeats.after(step, event, result.answer)
         except Unavailable as error:
             result.failure, result.error_type = str(error), type(error).__name__
-            result.answer = self._cannot_start(dialect, event, step, str(error), outcome)
+            result.answer = failures.cannot_start(
+                dialect, event, step, str(error), outcome, self.may_ask
+            )
         except BaseException as error:
             result.error_type = type(error).__name__
-            result.failure = self._describe(error, step)
+            result.failure = failures.describe(error, step, self.importer)
             if isinstance(error, Exception):  # Its message may quote the payload.
                 result.failure = self._masked(event, result.failure, type(error).__name__)
-            result.answer = self._failed(dialect, event, step, result.failure, outcome)
+            result.answer = failures.failed(dialect, event, step, result.failure, outcome)
         result.seconds = time.monotonic() - started
         result.is_slow = result.seconds >= SLOW_SECONDS and "background" not in step
         if result.answer.decision in ("deny", "ask") and self.is_exempt(step, outcome):
@@ -320,60 +287,12 @@ class Runner:
                 return f"failed with {error_type}"
             return "This hook's message is withheld, because masking failed. Run `hookpm doctor`."
 
-    def _cannot_start(
-        self, dialect: Dialect, event: Event, step: Step, cause: str, outcome: Outcome
-    ) -> Answer:
-        """Leave a call to the user if its guard cannot start, so that nobody is locked out."""
-        # A blocked prompt would keep the agent from repairing the checkout.
-        withholds = "masker" in step and event.name == "postToolUse"
-        if not self.may_ask or withholds or "report_only" in step:
-            return self._failed(dialect, event, step, f"cannot start: {cause.rstrip('.')}", outcome)
-        answer = Answer()
-        if step["stage"] == "guard" and event.name in DENYING_EVENTS:
-            answer = answer_without_guard(event, cause).replace(step=step["id"])
-            answer, _ = dialect.supported_part(event.name, answer)
-        if not answer.decision and cause not in outcome.warnings:
-            outcome.warnings.append(cause)
-        return answer
 
-    def _failed(
-        self, dialect: Dialect, event: Event, step: Step, failure: str, outcome: Outcome
-    ) -> Answer:
-        """Answer for a step that failed. A guard refuses the event, and a masker withholds it."""
-        if not holds_back(step):
-            outcome.warnings.append(f"{step['id']} {failure}")
-            return Answer()
-        if "masker" in step:
-            from . import masking
+def _report(step: Step, usable: Answer, answer: Answer) -> str:
+    """Return what the user is told of a report-only step, or "" if it at most adds context."""
+    from .decisions import effect, report
 
-            answer = masking.withhold(dialect, event, f"{step['id']} {failure}.")
-            answer.step = step["id"]
-            outcome.warnings.append(f"{step['id']} {failure}")
-            return answer
-        reason = (
-            f"The guard {step['id']} {failure}. "
-            f"This action is refused because it could not be checked. "
-            "If this happens again, ask the user to run `hookpm doctor`."
-        )
-        return Answer(REFUSALS[step["event"]], reason, step=step["id"])
-
-    def _describe(self, error: BaseException, step: Step) -> str:
-        if isinstance(error, OutOfTime):
-            return f"did not answer within {step['timeout']:g} s"
-        if isinstance(error, SystemExit):
-            return f"exited ({error.code}) without an answer"
-        place, trace = "", error.__traceback__
-        while trace:
-            if file := self.importer.short_name(trace.tb_frame.f_code.co_filename):
-                place = f" ({file}:{trace.tb_lineno})"
-            trace = trace.tb_next
-        return f"failed with {type(error).__name__}: {str(error)[:500]}{place}"
-
-
-def holds_back(step: Step) -> bool:
-    """Return whether an event must not pass as it is when this step fails."""
-    is_guard = step["stage"] == "guard" and step["event"] in REFUSALS
-    return (is_guard or "masker" in step) and "report_only" not in step
+    return effect(answer) and report(step, usable if usable.decision else answer)
 
 
 def _usable_part(

@@ -20,9 +20,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
-    from .chain import Outcome
     from .checkout import Json
     from .handler_event import Event
+    from .outcome import Outcome
 
 LIFETIME_SECONDS = 600
 SCOPES = ("policy", "user", "repository")

@@ -8,11 +8,12 @@ import os
 import sys
 
 from . import dialects, quick_json
-from .chain import Outcome, Runner, holds_back
+from .chain import Runner
 from .checkout import Checkout, PolicyHooks
+from .failures import holds_back
 from .launcher import GUARD, NOT_FOR, store
 from .session import Session
-from .state import DRY_RUN_VARIABLE, local_settings_file
+from .state import DRY_RUN_VARIABLE, has_local_settings
 from .timeouts import for_main_thread
 
 TYPE_CHECKING = False
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from .dialects.base import Dialect
     from .handler_event import Event
+    from .outcome import Outcome
 
 TRACE_VARIABLE = "HOOKPM_TRACE"
 TRACE_PREFIX = "hookpm-trace "
@@ -94,7 +96,7 @@ def _run(
         steps, ids = session.steps(ids), hooks.repaired_ids(ids)
         if session.path and not session.saved and name != "configChange":
             hooks.keep_host(dialect.host)
-        if hooks.scope == "repository" and os.path.exists(local_settings_file(root)):
+        if hooks.scope == "repository" and has_local_settings(root):
             from . import local
 
             steps = local.apply(steps, local.read(root), hooks.notices)

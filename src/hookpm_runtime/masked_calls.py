@@ -86,7 +86,7 @@ def _may_be_code(text: str, start: int, end: int, kind: str) -> bool:
         return True
     if before.rstrip(" \t")[-1:] in ";&|(`\n":  # A command starts here.
         return True
-    # A word of its own may be a program or a file, as in `TOKEN= ./run.sh`.
-    is_word = before[-1] in " \t"
+    # A path or a word of its own may be a program or a file, as in `TOKEN= ./run.sh`.
+    is_word = before[-1] in " \t" or hidden.startswith(("/", "./", "../", "~/"))
     is_guess = kind in _GUESSED_KINDS and not is_credential(hidden, "password", False, quoted=True)
     return is_word and is_guess

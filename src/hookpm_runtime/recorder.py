@@ -13,10 +13,11 @@ from .dialects.base import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .chain import Outcome, Runner, StepResult
+    from .chain import Runner
     from .checkout import Json
     from .dialects.base import Dialect
     from .masks import Span
+    from .outcome import Outcome, StepResult
     from .session import Session
 
 MAX_RULE_LENGTH = 100

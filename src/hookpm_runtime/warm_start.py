@@ -6,13 +6,12 @@ on another Python version, the launcher starts run.py and so makes a new one.
 """
 
 import gc
-import marshal
 import os
 import sys
 from _frozen_importlib import ModuleSpec
 
 gc.set_threshold(100000)  # Most calls end before a garbage collection would pay off.
-modules = marshal.loads(globals()["MODULES"])
+modules = globals()["MODULES"]
 for name, code in modules:
     module = sys.modules[name] = type(sys)(name)
     module.__file__, is_package = code.co_filename, code.co_filename.endswith("__init__.py")

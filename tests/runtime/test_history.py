@@ -40,7 +40,7 @@ event.after(lambda _: __import__('atexit').register(lambda: print(*sys.modules))
     passing = vendor.send({"toolName": "bash", "toolArgs": {"command": "ls"}})
     assert "hookpm_runtime.chain" in passing.stderr
     assert "recorder" not in passing.stderr and "exemptions" not in passing.stderr
-    assert not stored(lab)
+    assert "decisions" not in passing.stderr and not (lab.home / ".local").exists()
     for command in ("slow", "crash", "bad"):
         vendor.answer(host="codex", command=command)
     *_, slow, crash, bad = lab.json("log", cwd=write(lab.repo / "sub", {"a": ""}))["decisions"]

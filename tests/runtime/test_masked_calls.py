@@ -47,6 +47,7 @@ def test_code_between_a_keys_lines_is_shown():
         "DB_PASSWORD='a;@@' run",
         "cat >.env <<EOF\nDB_PASSWORD=a;@@\nEOF",
         "API_TOKEN= ./zap.sh",
+        "API_TOKEN=./zap.sh; sh $API_TOKEN",
         "env API_TOKEN=@@$IFS./zap.sh",
         f"echo '{BEGIN}'\n/@@@@@@\necho '{END}'",
     ],

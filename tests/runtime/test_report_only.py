@@ -64,7 +64,7 @@ def test_a_masker_hides_only_what_goes_to_the_history(vendor, body, decision):
     vendor.handler("b", "return context(event.result)", event="postToolUse")
     assert send(vendor, "postToolUse", command="cat plans", result="text")[0] == context("text")
     [record] = vendor.lab.json("log")["decisions"]
-    assert (record["decision"], record["command"]) == (decision, "[REDACTED:all]")
+    assert (record["decision"], record["command"]) == (decision, "[REDACTED:all-or-code]")
 
 
 def test_a_guard_that_cannot_start_or_read_the_payload_only_warns(vendor):
