@@ -53,9 +53,7 @@ def check_policy(file: str, entries: Entries) -> list[Problem]:
     """Report that the policy scope's entries, which ignore the user's PATH, find no Python."""
     folders = entries.policy_folders
     if sys.platform == "win32":
-        # Claude Code starts its entries in Git Bash, which cannot tell the machine's PATH.
-        folders = [] if "claude" in entries.hosts else _machine_path()
-        folders += _installed_in(_PROGRAM_FILES)
+        folders = [*_machine_path(), *_installed_in(_PROGRAM_FILES)]
     python, unusable = _first_usable(_find(("python3", "python"), folders), Path(os.sep))
     if python:
         return []
