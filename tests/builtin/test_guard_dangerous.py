@@ -91,9 +91,9 @@ def test_everyday_commands_pass():
 
 
 def test_few_everyday_commands_wait_for_typing():
-    """Each of these 28 opens a prompt, as `psql -h host` and `ssh host` do."""
+    """Each of these 34 opens a prompt, as `psql -h host` and `ssh host` do."""
     cases = map(json.loads, shared("guard/everyday.jsonl").read_text("utf-8").splitlines())
-    assert sum(bool(judge(case["command"], hides_typing=True)) for case in cases) == 28
+    assert sum(bool(judge(case["command"], hides_typing=True)) for case in cases) == 34
 
 
 @pytest.mark.parametrize(

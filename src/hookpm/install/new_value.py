@@ -14,7 +14,8 @@ from hookpm.system.text import literal
 from hookpm_runtime.local import is_negation
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_STARTS_WITH_CLASS = r"""\s*\[[^]"'{,\s]+\]\S"""  # A glob such as [Ss]ecrets/ is not a list.
+# A glob such as [Ss]ecrets/ is not a list.
+_STARTS_WITH_CLASS = r"""\s*\[[^]\["'{,\s]+\][^]\s]"""
 
 
 class Assignment(NamedTuple):
