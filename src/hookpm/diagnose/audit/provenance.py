@@ -94,7 +94,8 @@ def _check_source(claims: list[Claim], progress: Callable[[str], None]) -> dict[
                 found.append(_unproven(error))
             return found
 
-        return dict(zip(claims, parallel.each(faults, claims, 1 if url else 8), strict=True))
+        threads = 1 if url else parallel.DEFAULT_THREADS
+        return dict(zip(claims, parallel.each(faults, claims, threads), strict=True))
 
 
 def _unproven(error: HookpmError | OSError) -> Fault:
