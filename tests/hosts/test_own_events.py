@@ -109,7 +109,13 @@ def test_claude_codes_worktree_display_and_model_events(lab):
     on_sonnet = ("--model", "sonnet")
     assert "NO-preModelSwitch" in claude.drive(lab, prompt="/model opus", flags=on_sonnet).output
     assert "postModelSwitch" not in noted(lab)
-    claude.drive(lab, prompt="/model haiku", flags=on_sonnet)
+    # A session that ends with the switch cancels the hook, so a prompt follows it.
+    prompts = "".join(
+        json.dumps({"type": "user", "message": {"role": "user", "content": text}}) + "\n"
+        for text in ("/model haiku", "go")
+    )
+    streams = ("--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+    claude.drive(lab, prompt="", stdin=prompts, flags=(*on_sonnet, *streams))
     assert "haiku" in noted(lab)["postModelSwitch"]["to_model"]
 
 

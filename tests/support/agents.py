@@ -35,7 +35,7 @@ class Agent:
         """The tools in a request to the model."""
         return body.get("tools")
 
-    def drive(self, lab, *calls, cwd=None, prompt="go", env=None, **options):
+    def drive(self, lab, *calls, cwd=None, prompt="go", env=None, stdin="", **options):
         pending = list(calls)
 
         def respond(path, body):
@@ -44,7 +44,7 @@ class Agent:
 
         with model_server(respond) as (url, requests, _):
             argv, agent_env = self.prepare(lab, url, prompt, **options)
-            done = lab.run(*argv, cwd=cwd, env={**agent_env, **(env or {})})
+            done = lab.run(*argv, cwd=cwd, env={**agent_env, **(env or {})}, stdin=stdin)
         return Transcript(requests, done.stdout + done.stderr)
 
 
