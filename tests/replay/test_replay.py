@@ -304,13 +304,16 @@ def test_a_line_of_unknown_shape_is_counted_and_skipped(lab):
     junk = [b"{cut", b"\xff\xfe", b"[" * 100_000, [1], None, {"new": 1}, {"type": 7}]
     for path, lines in files.items():
         write_lines(path, [*lines[:-1], *junk, b"", lines[-1]])
-    write_lines(claude_file(lab, name="b.jsonl"), [claude_entry(lab.repo, ("Bash", {"a": 1}))])
+    renamed = {**claude_entry(lab.repo, "pwd"), "type": "reply"}
+    renamed["message"]["role"] = "assistant"
+    no_command = claude_entry(lab.repo, ("Bash", {"a": 1}))
+    write_lines(claude_file(lab, name="b.jsonl"), [no_command, renamed])
 
     report = lab.json("replay")
 
     assert verdicts(report) == [("ls",)] * 4
-    assert report["skipped"] == 4 * len(junk) + 1
-    assert "Skipped 29 transcript lines of unknown shape" in lab.hookpm("replay").stderr
+    assert report["skipped"] == 4 * len(junk) + 2
+    assert "Skipped 30 transcript lines of unknown shape" in lab.hookpm("replay").stderr
 
 
 def damaged(value):

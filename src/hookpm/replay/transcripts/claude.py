@@ -36,7 +36,7 @@ class Claude(Reader):
             case {"type": "assistant", "timestamp": str(time), "message": {"content": content}}:
                 for block in content if isinstance(content, list) else ():
                     yield from self._call(block, time)
-            case {"type": "assistant"}:
+            case {"type": "assistant"} | {"message": {"role": "assistant"}}:
                 raise UnknownShape
 
     def _call(self, block: Any, time: str) -> Iterator[Call]:
