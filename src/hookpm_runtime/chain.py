@@ -176,6 +176,7 @@ class Runner:
         if self.repeats and self.repeats.already_ran(step, event):
             return Answer()
         result, started = StepResult(step["id"]), time.monotonic()
+        result.is_masker = "masker" in step
 
         def call() -> Answer | None:
             answer = self._call(dialect, event, step, result, outcome)

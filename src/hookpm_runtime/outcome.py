@@ -22,6 +22,7 @@ class StepResult:
         self.step = step
         self.answer = Answer()
         self.unenforced = Answer()
+        self.is_masker = False
         self.is_overruled = False
         self.is_question = False  # The step asked, though the host may only be able to deny.
         self.seconds = 0.0

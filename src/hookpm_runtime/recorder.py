@@ -72,7 +72,7 @@ class _Recorder:
 
     def records_of(self, result: StepResult) -> list[Json]:
         answer = result.unenforced or result.answer
-        decision = decisions.effect(answer, is_masker="masker" in self.steps[result.step])
+        decision = decisions.effect(answer, is_masker=result.is_masker)
         if result.is_overruled:
             decision = decisions.ALLOWED
         elif not result.unenforced and decision not in decisions.OBJECTIONS:

@@ -73,7 +73,7 @@ def _answer(runner: Runner, root: str, host: str, key: str, body: bytes) -> byte
     # A failure's description may quote the payload, so only its type goes to the log.
     failures = [f"{r.step} failed with {r.error_type}" for r in outcome.results if r.failure]
     failures += [
-        f"{r.step} (report-only) would {effect(r.unenforced)} this"
+        f"{r.step} (report-only) would {effect(r.unenforced, is_masker=r.is_masker)} this"
         for r in outcome.results
         if r.unenforced
     ]

@@ -98,6 +98,12 @@ def test_install_enable_and_the_commands_that_show_it(lab):
     assert lab.json(*simulate)["outcome"]["decision"] == "deny"
 
 
+def test_run_says_that_a_masker_would_mask(lab):
+    lab.hookpm("install", "guard-secrets", "--report-only")
+    shown = lab.hookpm("run", "postToolUse", "--command", "env", "--result", TOKEN).stdout
+    assert "report-only: would mask" in shown
+
+
 def test_a_hook_that_only_claude_code_can_run_is_left_out(lab):
     write(lab.repo, {"hookpm.toml": 'hosts = ["claude"]\n'})
     plugin = {

@@ -12,8 +12,7 @@ from hookpm.cli.order import HostOption, hook_as_json, say_wrapped, shorten
 from hookpm.hosts.table import find_host
 
 if TYPE_CHECKING:
-    from hookpm.diagnose.simulate import Invocation, InvocationResult, Simulation
-    from hookpm_runtime import Answer
+    from hookpm.diagnose.simulate import Invocation, InvocationResult, Simulation, StepTrace
     from hookpm_runtime.dialects.base import Verdict
 
 SHOWN_LINES = 10  # The most lines to show of one answer or stderr.
@@ -156,7 +155,7 @@ def _show_result(
     for step in result.steps:
         output.say(f"     {step.id}  [{step.seconds * 1e3:.0f} ms]")
         if step.unenforced:
-            _show_text("report-only", _would(step.unenforced), 7, "yellow")
+            _show_text("report-only", _would(step), 7, "yellow")
         else:
             _show_verdict(step.verdict, 7)
     if not result.steps:
@@ -166,11 +165,12 @@ def _show_result(
     _show_text("stderr", reply.stderr.strip(), 5)
 
 
-def _would(answer: "Answer") -> str:
+def _would(step: "StepTrace") -> str:
     from hookpm_runtime.decisions import effect
 
-    reason = answer.reason or answer.halt
-    return f"would {effect(answer)}: {reason}" if reason else f"would {effect(answer)}"
+    would = f"would {effect(step.unenforced, is_masker=step.is_masker)}"
+    reason = step.unenforced.reason or step.unenforced.halt
+    return f"{would}: {reason}" if reason else would
 
 
 def _show_verdict(verdict: "Verdict", indent: int) -> None:

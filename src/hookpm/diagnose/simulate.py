@@ -40,6 +40,7 @@ class StepTrace(NamedTuple):
     seconds: float
     verdict: Verdict
     unenforced: Answer  # What the step would have answered, if it were not report-only.
+    is_masker: bool
 
 
 class InvocationResult(NamedTuple):
@@ -215,7 +216,8 @@ def _split_traces(reply: Reply) -> tuple[Reply, list[StepTrace]]:
             failure = trace["failure"]
             verdict = Verdict(Answer(**trace["answer"]), failed=bool(failure), note=failure)
             unenforced = Answer(**trace.get("unenforced", {}))  # Older runtimes have none.
-            steps.append(StepTrace(trace["step"], float(trace["seconds"]), verdict, unenforced))
+            seconds, is_masker = float(trace["seconds"]), trace.get("is_masker", False)
+            steps.append(StepTrace(trace["step"], seconds, verdict, unenforced, is_masker))
         except (KeyError, TypeError, ValueError):
             lines.append(line)
     return reply._replace(stderr="\n".join(lines)), steps
