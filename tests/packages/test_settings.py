@@ -168,16 +168,36 @@ def test_run_says_when_the_manifest_is_ahead_of_the_install(lab):
         assert "hookpm.toml differs from what is installed" in lab.hookpm(*simulate).stderr
 
 
-def test_an_update_names_the_key_that_was_renamed(lab):
-    rule = 'config.rules = [{ tool = "pay", argument = "sum", at-most = 5, reason = "No." }]'
-    write(lab.repo, {"hookpm.toml": f'[hooks.guard-limits]\nversion = "==1.1.0"\n{rule}'})
+@pytest.mark.parametrize(
+    "rules",
+    [
+        """config.rules = [
+  { tool = "buy", argument = "reason", at-most = 1, "reason" = "reason = 1" },  # reason = money
+  { tool = "pay", argument = "sum", at-most = 5, reason = "No." },
+]
+""",
+        """[[hooks.guard-limits.config.rules]]
+tool = "pay"  # reason = money
+argument = "sum"
+at-most = 5
+reason = "No."
+""",
+    ],
+)
+def test_an_update_renames_keys_and_changes_nothing_else(lab, rules):
+    manifest = lab.repo / "hookpm.toml"
+    text = f'\ufeff[hooks.guard-limits]\nversion = "==1.1.0"\n{rules}'
+    manifest.write_text(text, "utf-8", newline="\r\n")
     lab.hookpm("install")
     lab.hookpm("unpin", "guard-limits")
-    assert "Rename 'reason' to 'why'." in lab.hookpm("update", code=1).stderr
+    before = manifest.read_bytes()
+    lab.hookpm("update", "--dry-run")
+    assert manifest.read_bytes() == before
 
-    manifest = lab.repo / "hookpm.toml"
-    manifest.write_text(manifest.read_text().replace("reason", "why"))
-    lab.hookpm("update")
+    assert "config.rules[1].reason becomes 'why'" in lab.hookpm("update").stderr
+    expected = before.replace(b'reason = "No', b'why = "No').replace(b'"reason" =', b'"why" =')
+    assert manifest.read_bytes() == expected
+    lab.hookpm("verify")
     call = ("--tool", "pay", "--args", '{"sum": 6}')
     assert lab.json("run", "preToolUse", *call)["outcome"]["reason"].endswith("No.")
 
@@ -186,15 +206,21 @@ def test_an_update_names_the_key_that_was_renamed(lab):
     ("name", "version", "old", "new"),
     [("checkpoint", "1.0.0", "exclude", "ignore"), ("test-router", "1.1.0", "approved", "trusted")],
 )
-def test_a_renamed_setting_works_until_an_update_names_it(lab, name, version, old, new):
+def test_a_renamed_setting_works_until_a_new_version_renames_it(lab, name, version, old, new):
     entry = f'[hooks.{name}]\nversion = "=={version}"\nconfig.{old} = ["a"]'
     write(lab.repo, {"hookpm.toml": entry})
     lab.hookpm("install")
     lab.hookpm("unpin", name)
     lab.hookpm("verify")
-    assert f"Rename '{old}' to '{new}'." in lab.hookpm("update", code=1).stderr
-
-    manifest = lab.repo / "hookpm.toml"
-    manifest.write_text(manifest.read_text().replace(old, new))
-    lab.hookpm("update")
+    lab.hookpm("install", f"{name}>{version}")
+    assert lab.json("config", name)["config"][new] == ["a"]
+    lab.hookpm("verify")
     assert f"Rename '{old}'" in lab.hookpm("config", name, old, "a", code=1).stderr
+
+
+def test_an_update_does_not_choose_between_an_old_key_and_its_successor(lab):
+    entry = '[hooks.checkpoint]\nversion = "{}"\nconfig.exclude = ["a"]\n'
+    write(lab.repo, {"hookpm.toml": entry.format("==1.0.0")})
+    lab.hookpm("install")
+    write(lab.repo, {"hookpm.toml": entry.format("*") + 'config.ignore = ["b"]'})
+    assert "Rename 'exclude' to 'ignore'." in lab.hookpm("update", code=1).stderr

@@ -15,13 +15,14 @@ from hookpm.install import (
     old_builtins,
     preset_warnings,
     removal,
+    renamed_settings,
     running_sessions,
     runtime_support,
     yanks,
 )
 from hookpm.install.candidates import BanLookup, CandidateFinder, LoadedPackage
 from hookpm.install.plan import Change, Difference, Plan, change, compare, needs_runtime
-from hookpm.model import RUNTIME, Edits, Lock, Manifest, Release, Scope, Step, Tree
+from hookpm.model import RUNTIME, Edits, Lock, Manifest, Package, Release, Scope, Step, Tree
 from hookpm.project import lock as lock_file
 from hookpm.project import manifest as manifest_file
 from hookpm.project import order
@@ -145,9 +146,12 @@ def prepare(
         ranges = locked_versions.ranges(finder.manifest)
         if request.locked and locked_versions.closure(ranges, finder.locked) is None:
             raise _stale_lock_error(project)
-        packages, steps = _resolve_and_load(finder, update)
+        packages = _resolve_and_load(finder, update)
+        text, manifest, renamed = _rename_settings(finder, packages, text, manifest)
+        steps = order.steps(finder.manifest, _declared(packages))
         if _runtime_gaps(scope, finder.manifest, packages, steps):
-            packages, steps = _resolve_and_load(finder, {*update, RUNTIME})
+            packages = _resolve_and_load(finder, {*update, RUNTIME})
+            steps = order.steps(finder.manifest, _declared(packages))
             _check_runtime(scope, finder.manifest, packages, steps)
     lock = {name: loaded.release for name, loaded in packages.items()}
     if request.locked and lock != project.lock:
@@ -159,9 +163,9 @@ def prepare(
         entries = [finder.manifest.hooks[name] for name in requested]
         text, manifest = _edit(project, text, manifest, additions.edits(entries, manifest, lock))
     trees = {name: loaded.tree for name, loaded in packages.items()}
-    declared = {name: loaded.package for name, loaded in packages.items()}
+    declared = _declared(packages)
     plan = Plan(project, manifest, lock, trees, declared, steps, _lock_file(project, lock))
-    warnings = policy.check(plan)
+    warnings = [*renamed, *policy.check(plan)]
     warnings += order.unknown_package_warnings(manifest, packages)
     warnings += removal.remaining_warnings(project, manifest, packages)
     warnings += yanks.warnings(finder, lock)
@@ -256,10 +260,8 @@ def _packages_to_update(
     return names - {name for name in moved if name in hooks and hooks[name].rev}
 
 
-def _resolve_and_load(
-    finder: CandidateFinder, update: Collection[str]
-) -> tuple[dict[str, LoadedPackage], list[Step]]:
-    """Return the packages to install, with the runtime if it is needed, and their steps."""
+def _resolve_and_load(finder: CandidateFinder, update: Collection[str]) -> dict[str, LoadedPackage]:
+    """Return the packages to install, with the runtime if it is needed."""
 
     def load(wanted: Mapping[str, str]) -> dict[str, LoadedPackage]:
         chosen = locking.choose(wanted, finder, update)
@@ -277,11 +279,38 @@ def _resolve_and_load(
         return item
 
     packages = load(locked_versions.ranges(finder.manifest))
-    declared = {name: loaded.package for name, loaded in packages.items()}
-    steps = order.steps(finder.manifest, declared)
-    if RUNTIME not in packages and needs_runtime(finder.manifest, declared.values()):
+    if RUNTIME not in packages and needs_runtime(finder.manifest, _declared(packages).values()):
         packages |= load({RUNTIME: "*"})
-    return dict(sorted(packages.items())), steps
+    return dict(sorted(packages.items()))
+
+
+def _declared(packages: Mapping[str, LoadedPackage]) -> dict[str, Package]:
+    return {name: loaded.package for name, loaded in packages.items()}
+
+
+def _rename_settings(
+    finder: CandidateFinder,
+    packages: Mapping[str, LoadedPackage],
+    text: bytes | None,
+    manifest: Manifest,
+) -> tuple[bytes | None, Manifest, list[str]]:
+    """Return the manifest with the names that the new versions use, and a note of each change."""
+    project, notes = finder.project, []
+    lock = {name: loaded.release for name, loaded in packages.items()}
+    for path, new in renamed_settings.find(manifest, project.lock, lock, _declared(packages)):
+        from hookpm.project import manifest_edit
+
+        if text and (changed := manifest_edit.rename(text, path, new)) != text:
+            text = changed
+            notes.append(f"{renamed_settings.label(path)} becomes '{new}' in the new version.")
+    if text and notes:
+        manifest = manifest_file.parse(text, project.label(project.scope.manifest))
+        hooks = {
+            name: replace(entry, config=manifest.entry(name).config)
+            for name, entry in finder.manifest.hooks.items()
+        }
+        finder.set_manifest(replace(finder.manifest, hooks=hooks))
+    return text, manifest, notes
 
 
 def _runtime_gaps(
@@ -289,7 +318,7 @@ def _runtime_gaps(
 ) -> list[str]:
     if RUNTIME not in packages:
         return []
-    declared = (loaded.package for loaded in packages.values())
+    declared = _declared(packages).values()
     return runtime_support.unsupported(
         packages[RUNTIME].tree, manifest, steps, declared, is_policy=scope.kind == "policy"
     )

@@ -7,7 +7,9 @@ to the previous table, and then moves or drops them with it.
 import codecs
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import tomlkit
@@ -62,6 +64,22 @@ def apply(data: bytes | None, edits: Edits) -> bytes:
     except UnicodeEncodeError:
         message = "Values and paths in hookpm.toml must be valid UTF-8."
         raise HookpmError(message, "Enter the value as UTF-8, or rename the folder.") from None
+
+
+def rename(data: bytes, path: Sequence[str | int], new: str) -> bytes:
+    """Return the manifest with the key at `path` renamed where it stands, so no comment moves.
+
+    A key that is written more than once, as a table's can be, is left as it is.
+    """
+    text = data.decode("utf-8-sig")
+    wanted: Any = tomllib.loads(text)
+    table = reduce(getitem, path[:-1], wanted)
+    table[new] = table.pop(path[-1])
+    for match in re.finditer(re.escape(str(path[-1])), text):
+        changed = text[: match.start()] + new + text[match.end() :]
+        if _parses(changed) and tomllib.loads(changed) == wanted:
+            return byte_order_mark(data) + changed.encode()
+    return data
 
 
 def first_text(scope: Scope) -> bytes:
