@@ -66,6 +66,23 @@ def test_an_enforced_preset_ends_the_trial_of_its_guard(lab):
     assert decision(lab, "echo default-word") == "deny"
 
 
+def test_a_trial_names_the_guard_that_stays_enforced(lab):
+    install(lab, words=WORDS, acme=preset("acme", LABELS))
+    warning = "words stays enforced, because hookpm.toml lists it"
+    assert warning in lab.hookpm("enable", "acme", "--report-only").stderr
+    assert decision(lab, "echo default-word") == "deny"
+    assert warning not in lab.hookpm("install").stderr
+
+
+def test_adding_a_rule_again_replaces_it(lab):
+    lab.hookpm("install", "guard-dangerous")
+    for id_, match in (("make", "make clean"), ("npm", "npm ci"), ("make", "make reset")):
+        rule = f'{{ id = "{id_}", match = "{match}" }}'
+        lab.hookpm("config", "guard-dangerous", "rules", "--add", rule)
+    rules = lab.json("config", "guard-dangerous")["config"]["rules"]
+    assert [rule["match"] for rule in rules] == ["make reset", "npm ci"]
+
+
 def test_a_preset_on_trial_keeps_no_guard_on(lab):
     write(lab.repo, {"hookpm.toml": ""})
     install(lab, "--report-only", words=WORDS, acme=preset("acme", LABELS + 'fixed = ["mode"]'))
@@ -79,8 +96,9 @@ def test_a_preset_on_trial_keeps_no_guard_on(lab):
     [
         (True, ["git ...", "rm *", "rm -rf ...", "sudo /bin/git * ...", "cd a && git ...", "**"]),
         (True, ["npm install ...", "npm i* ...", "Customers.csv", "*.csv", "sh -c 'rm ...'"]),
-        (False, ["git push -f origin preview/*", "git stash drop ...", "rm -rf build/*", "make"]),
-        (False, ["npm install left-pad", "npm install -g corepack ...", "tests/**", "it's.txt"]),
+        (True, ["git push ...", "git stash drop ...", "kubectl delete ns *", "rm -rf build ..."]),
+        (False, ["git push -f origin preview/*", "git stash drop", "rm -rf build/*", "make"]),
+        (False, ["npm install left-pad", "npm install -g corepack", "tests/**", "it's.txt"]),
     ],
 )
 def test_which_exceptions_are_narrow(broad, items):

@@ -44,6 +44,7 @@ def new_value(name: str, option: Option, assignment: Assignment, below: Setting,
         if assignment.action == "add":
             added = _checked(label, option, _parse(text, example(option)))
             inherited = [] if below.is_default else below.value
+            items = [_successor(item, added) for item in items]
             value = [*items, *(item for item in added if item not in [*items, *inherited])]
         else:
             value = _without_items(label, items, _parse(text, example(option)), text, below)
@@ -70,6 +71,12 @@ def _checked(label: str, option: Option, value: Any) -> Any:
     if problem := value_problem(option, value):
         raise problem.error(label)
     return value
+
+
+def _successor(item: Any, added: list[Any]) -> Any:
+    """Return the added table that has the item's id, or else the item."""
+    named = (new for new in added if isinstance(new, dict) and "id" in new)
+    return next((new for new in named if _is_named(item, new["id"])), item)
 
 
 def _without_items(label: str, items: list[Any], parsed: Any, text: str, below: Setting) -> Any:

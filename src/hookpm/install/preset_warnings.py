@@ -6,6 +6,7 @@ from typing import Any
 from hookpm.errors import Hint
 from hookpm.install.plan import Plan
 from hookpm.project.config import Configuration, Origin, lost_entries, replaced_table
+from hookpm.project.dependencies import reachable
 from hookpm.system.text import literal
 
 
@@ -13,6 +14,7 @@ def of_plan(plan: Plan) -> Iterator[str]:
     """Yield the warnings about the state that a command leaves."""
     after = Configuration(plan.manifest, plan.packages)
     yield from _not_enforced(after, plan.scope.kind)
+    yield from _still_enforced(plan, after)
     for name in sorted(after.enabled):
         for key, own in after.entry(name).config.items():
             if not isinstance(own, list) and (given := after.from_presets(name, key)):
@@ -26,6 +28,17 @@ def _not_enforced(configuration: Configuration, scope: str) -> Iterator[str]:
                 state = "report-only" if name in configuration.enabled else "disabled"
                 advice = Hint("To enforce them, run", f"enable {name}").render(scope)
                 yield f"{name} is {state}, so {preset}'s settings for it are not enforced. {advice}"
+
+
+def _still_enforced(plan: Plan, after: Configuration) -> Iterator[str]:
+    """Name the packages that a new trial brings and does not cover."""
+    hooks, before = plan.manifest.hooks, plan.project.manifest
+    started = [n for n in hooks if hooks[n].report_only and not before.entry(n).report_only]
+    for name in sorted(reachable(started, plan.lock) & after.enabled - after.report_only):
+        if plan.packages[name].hooks:
+            cause = "hookpm.toml lists it" if name in hooks else "another package needs it"
+            advice = Hint("To change that, run", f"enable {name} --report-only")
+            yield f"{name} stays enforced, because {cause}. {advice.render(plan.scope.kind)}"
 
 
 def _replaced(plan: Plan, name: str, key: str, own: Any, given: Origin) -> Iterator[str]:
