@@ -129,6 +129,12 @@ def test_an_unquoted_password_is_masked_whole(password, eager):
     assert not wrongly_masked(forms, password, "password", eager=eager)
 
 
+@pytest.mark.parametrize("secret", ["k8Jq2 xV9pLm3 Zt7Rw4Yb", "k8Jq2,xV9p;Lm3&Zt7<Rw4Yb"])
+def test_a_log_masks_a_quoted_secret_whole(secret):
+    forms = ('SECRET_KEY="@" run "x"', "run --token '@' x", '{"api_key": "@"}', r'"TOKEN=\"@\" x"')
+    assert not wrongly_masked(forms, secret, "secret", eager=True)
+
+
 def test_a_password_ends_at_the_next_field():
     forms = ("/login?password=@&next=home", "Server=db;Password=@;Encrypt=true", "A_PASS=@&&ls")
     assert not wrongly_masked(forms, PASSWORD, "password")

@@ -50,7 +50,7 @@ event.after(lambda _: __import__('atexit').register(lambda: print(*sys.modules))
     expected = Decision("", "codex", "a", "bad", "deny", True, "bad", "No.", "main", "preToolUse")
     assert {**bad, "time": "", "seconds": 0.0} == expected._asdict()
     assert os.stat(history.files(str(lab.repo))[0]).st_mode & 0o777 == 0o600
-    assert "No hook has objected" in lab.hookpm("log", cwd=lab.new_repo("other")).stdout
+    assert "No objection" in lab.hookpm("log", cwd=lab.new_repo("other")).stdout
 
 
 def test_credentials_never_reach_the_disk_although_no_masker_is_installed(vendor, lab):

@@ -98,6 +98,15 @@ def test_install_enable_and_the_commands_that_show_it(lab):
     assert lab.json(*simulate)["outcome"]["decision"] == "deny"
 
 
+def test_log_and_allow_say_that_an_old_runtime_records_nothing(lab):
+    lab.hookpm("install", "guard-paths==1.1.0", "hookkit==1.1.0", "hookpm-runtime==1.1.0")
+    advice = "too old to record anything"
+    assert advice in lab.hookpm("log").stderr
+    assert advice in lab.hookpm("allow", "--dry-run", code=1).stderr
+    lab.hookpm("install", "hookpm-runtime>=1.2")
+    assert advice not in lab.hookpm("log").stderr
+
+
 def test_run_says_that_a_masker_would_mask(lab):
     lab.hookpm("install", "guard-secrets", "--report-only")
     shown = lab.hookpm("run", "postToolUse", "--command", "env", "--result", TOKEN).stdout

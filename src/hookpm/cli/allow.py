@@ -1,13 +1,14 @@
 """`hookpm allow`."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from hookpm.cli import decisions, options, output, terminal
-from hookpm.cli.log import NATIVE_NOTE, checkout_root
+from hookpm.cli.log import NATIVE_NOTE, checkout_root, projects_at, warn_of_old_runtimes
 from hookpm.errors import HookpmError
 from hookpm.system.text import unambiguous
 
@@ -31,6 +32,7 @@ def allow(yes: options.Yes = False, dry_run: options.DryRun = False) -> None:
     root = str(checkout_root())
     denial = exemptions.last_denial(root)
     if denial is None:
+        warn_of_old_runtimes(Path(root))
         raise HookpmError(
             f"No denied call is recorded for {root}.",
             f"Run this in the checkout where the agent works. {NATIVE_NOTE}",
@@ -77,17 +79,14 @@ def _age(denial: dict[str, Any]) -> str:
 
 def _unrecorded_hooks(root: Path) -> list[str]:
     """Return the installed hooks that can deny a call without hookpm's runtime."""
-    from hookpm.project import local, scopes
-    from hookpm.project.installed import installed
+    from hookpm.project import local
     from hookpm_runtime.events import DENYING_EVENTS
 
     found = []
-    for scope in (scopes.repository_at(root), scopes.user(), scopes.policy()):
-        try:
-            steps = local.out_of_reach(installed(scope))
-        except (HookpmError, OSError):
-            continue  # A damaged manifest must not keep the user from allowing its repair.
-        found += [step.id for step in steps if step.hook.event in DENYING_EVENTS]
+    for project in projects_at(root):
+        with suppress(HookpmError):  # An invalid setting must not block its own repair either.
+            steps = local.out_of_reach(project)
+            found += [step.id for step in steps if step.hook.event in DENYING_EVENTS]
     return found
 
 

@@ -1,7 +1,7 @@
 """`hookpm log`."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +13,7 @@ from hookpm.system import git
 
 if TYPE_CHECKING:
     from hookpm.diagnose.decisions import Decision, Total
+    from hookpm.project.installed import Project
 
 DEFAULT_LIMIT = 50
 NATIVE_NOTE = "Copilot runs an enforced command or HTTP hook itself, so hookpm does not see those."
@@ -72,8 +73,10 @@ def log(
         if not has_any and (since or denied):
             output.say("No recorded decision matches.")
         elif not has_any:
-            output.say("No hook has objected, failed or been slow in this checkout.")
+            output.say("No objection, failure or slow hook is recorded for this checkout.")
             output.say(NATIVE_NOTE)
+        if not has_any:
+            warn_of_old_runtimes(checkout_root())
     if history.damaged:
         output.warn(f"Skipped {output.count(history.damaged, 'damaged line')} of the history.")
 
@@ -81,6 +84,32 @@ def log(
 def checkout_root() -> Path:
     """Outside a repository, a user's hooks keep their history by the agent's folder."""
     return git.find_root(Path.cwd()) or Path.cwd()
+
+
+def warn_of_old_runtimes(root: Path) -> None:
+    """An empty history proves nothing where the hooks run on a runtime that keeps none."""
+    from hookpm.errors import Hint
+    from hookpm.install.runtime_support import keeps_history
+    from hookpm.model import RUNTIME
+
+    for project in projects_at(root):
+        if RUNTIME in project.trees and not keeps_history(project.trees[RUNTIME]):
+            kind = project.scope.kind
+            advice = Hint("To update it, run", f"update {RUNTIME}").render(kind)
+            output.warn(f"The {kind} hooks' {RUNTIME} is too old to record anything. {advice}")
+
+
+def projects_at(root: Path) -> Iterator["Project"]:
+    """Yield each scope whose hooks run in a checkout."""
+    from hookpm.errors import HookpmError
+    from hookpm.project import scopes
+    from hookpm.project.installed import installed
+
+    for scope in (scopes.repository_at(root), scopes.user(), scopes.policy()):
+        try:
+            yield installed(scope)
+        except (HookpmError, OSError):
+            continue  # A damaged manifest must not keep the user from allowing its repair.
 
 
 def _show_last(found: Iterable["Decision"], limit: int) -> bool:

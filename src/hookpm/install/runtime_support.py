@@ -34,6 +34,7 @@ def declaration() -> bytes:
         "plugin-data": True,  # The launcher gives a native entry a data folder.
         "policy-entries": True,  # It has the text of policy entries for every host.
         "local-settings": True,
+        "history": True,
         "trusted-entries": True,  # And that of a user's entries for trusted checkouts.
         "second-keys": True,  # It answers under each of a dialect's `second_keys`.
         "hosts": {name: list(host.dialect.events) for name, host in HOSTS.items()},
@@ -78,6 +79,10 @@ def unsupported(
 
 def has_local_settings(runtime: Tree) -> bool:
     return "local-settings" in _declared(runtime).values
+
+
+def keeps_history(runtime: Tree) -> bool:
+    return "history" in _declared(runtime).values
 
 
 def _declared(runtime: Tree) -> Table:

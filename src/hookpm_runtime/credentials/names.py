@@ -132,8 +132,11 @@ def _values_of(name: str, kind: str, text: str, lower: str, eager: bool) -> Iter
         quote = lower[link.end() - 1]
         quoted = quote in "\"'`"
         is_setting = _starts_a_setting(before, text[index : link.start()], link)
+        is_eager = eager and not _is_weak_clue(name, before, link)
         if kind == "secret":
             pattern = _KEY
+            if is_eager and quoted:  # A log must not keep what follows a space or a comma.
+                pattern += rf"(?:[^\n\\{quote}]{{1,200}}(?=\\?{quote}))?"
         elif quoted:
             pattern = rf"(?:[^\n\\{quote}]|\\[^nrt\n])" + "{1,200}"
             if lower[link.end() - 2] == "\\":  # The quotes are escaped, as in JSON inside JSON.
@@ -145,7 +148,6 @@ def _values_of(name: str, kind: str, text: str, lower: str, eager: bool) -> Iter
             continue
         # No code looks like NAME=value at the start of a line.
         is_variable = is_setting and link["assigned"] == "=" and text[index + 1].isupper()
-        is_eager = eager and not _is_weak_clue(name, before, link)
         if span := _judged(text, *value.span(), kind, is_eager, quoted, is_variable):
             covered = span[1]
             yield span
