@@ -18,9 +18,14 @@ def holding(folder: str, root: str) -> str:
 
 
 def main_checkout(root: str) -> str:
-    """Return the main checkout if `root` is a linked worktree of one, or else ""."""
-    folder, name = os.path.split(_common_folder(root))
-    return folder if name == ".git" and os.path.isfile(f"{root}/.git") else ""
+    """Return the main checkout if `root` is a linked worktree of one, or else "".
+
+    As for Codex, a folder whose `.git` file points to a bare repository inside it counts as one.
+    """
+    common = _common_folder(root)
+    folder = os.path.dirname(common)
+    is_linked = os.path.isfile(f"{root}/.git") and folder != os.path.realpath(root)
+    return folder if is_linked and _common_folder(folder) == common else ""
 
 
 def _common_folder(root: str) -> str:

@@ -167,6 +167,52 @@ def test_a_search_filter_is_matched_against_the_secrets_on_disk(lab, objections)
             assert objections("gemini", "grep_search", args) == expected, args
 
 
+SHELL_SEARCHES = {
+    "paths": """
+        git grep A -- '**/.env*'
+        git grep A -- '*/.env*'
+        git grep A -- ':(glob)**/*.local'
+        git -C app grep A -- '*.local'
+        git log -p -- '*/.env*'
+        git diff HEAD~2 -- '*env*'
+        rg --hidden A -g '*env*' app
+        rg -uu A --glob '*.{ts,local}'
+        rg A --iglob '*.LOCAL'
+        grep -rn A --include='*.local' .
+        grep -rn A --include='*.csv'
+        cd docs && grep -rn A --include='site*' ../app
+        find . -name '*.local' -exec cat {} +
+        find app -name 'site*' | xargs grep A
+        cat **/site*
+    """,
+    "": """
+        git grep A -- '*.ts' '*.json'
+        git grep A -- . ':!*.env*'
+        git diff -- . ':(exclude)*.env'
+        git grep -l A -- '*/.env*'
+        git log -- '*/.env*'
+        git -C docs grep A -- '*env*'
+        rg A -g '!*env*' -g '*.ts'
+        rg A -g '*env*' docs
+        rg --files -g '*env*'
+        grep -rc A --include='*.local' .
+        grep -r A --include='*.local' . | wc -l
+        find . -name '*.local'
+        find docs -name '*env*' -exec cat {} +
+        cat *.local
+    """,
+}
+
+
+@pytest.mark.parametrize("expected", SHELL_SEARCHES)
+def test_a_shell_search_is_matched_against_the_secrets_on_disk(lab, objections, expected):
+    secrets = ("app/web/.env.local", "app/deep/site.key", "private/a.csv")
+    write(lab.repo, dict.fromkeys((*secrets, "docs/.env.example", "docs/env.md"), "A=b"))
+    (lab.repo / ".env").unlink()
+    commands = [line.strip() for line in SHELL_SEARCHES[expected].strip().splitlines()]
+    assert [c for c in commands if objections("claude", "Bash", {"command": c}) != expected] == []
+
+
 def test_a_patch_for_an_unknown_tool_is_checked(objections):
     assert objections("claude", "mcp__files__apply_patch", {"diff": patch_of(".env")}) == "paths"
     assert objections("claude", "mcp__files__apply_patch", {"diff": patch_of("src/a.py")}) == ""

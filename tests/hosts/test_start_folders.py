@@ -157,6 +157,42 @@ def test_doctor_names_the_hooks_that_trust_does_not_cover(lab):
     assert "does not cover" in left["remedy"]
 
 
+@pytest.mark.parametrize("name", ["claude", "gemini"])
+def test_doctor_finds_nothing_missed_in_a_trusted_checkouts_submodule(lab, name):
+    library = add_submodule(lab)
+    write(library, {"src/a": "1"})
+    install_guard(lab, name)
+    lab.hookpm("trust")
+    assert doctor(lab, "subfolder", "submodule", cwd=library / "src") == []
+
+
+def test_a_submodule_with_its_own_packages_is_named_as_a_gap(lab):
+    library = add_submodule(lab)
+    install_guard(lab, "claude")
+    lab.hookpm("install", "guard-git", cwd=library)
+
+    assert f"{library} has packages of its own" in lab.hookpm("trust").stderr
+    assert not fire(lab, "sh", user_entry(lab, "claude"), "claude", library)
+    (at_root,) = doctor(lab, "submodule", host="claude")
+    assert (at_root["severity"], at_root["file"]) == ("note", "library")
+    (inside,) = doctor(lab, "submodule", host="claude", cwd=library)
+    assert inside["severity"] == "warning"
+
+    write(lab.repo, {".gitmodules": "<<<<<<< HEAD\n"})
+    assert doctor(lab, "submodule", host="claude") == []
+
+
+def test_a_trusted_path_that_is_gone_is_marked_and_can_be_removed(lab):
+    other = lab.new_repo("other")
+    install_guard(lab, "claude", cwd=other)
+    assert f"Trusted {other}." in lab.hookpm("trust", other).stdout
+    shutil.rmtree(other)
+
+    assert f"{other} no longer exists" in lab.hookpm("trust", "--list").stderr
+    assert [each["exists"] for each in lab.json("trust", "--list")["trusted"]] == [False]
+    assert "no longer trusted" in lab.hookpm("trust", "--remove", other).stdout
+
+
 def test_in_a_linked_worktree_codex_needs_the_main_checkouts_hook_file(lab):
     lab.commit()
     worktree = lab.root / "worktree"
@@ -170,6 +206,26 @@ def test_in_a_linked_worktree_codex_needs_the_main_checkouts_hook_file(lab):
     toml = "".join(approvals(lab.repo / ".codex/hooks.json"))
     assert is_stopped(lab, "codex", worktree, flags=(), toml=toml)
     assert doctor(lab, "worktree", "unapproved", cwd=worktree) == []
+
+
+@pytest.mark.parametrize("has_git_file", [True, False])
+def test_doctor_agrees_with_codex_on_a_worktree_of_a_bare_clone(lab, has_git_file):
+    install_guard(lab, "codex")
+    lab.commit()
+    folder = lab.root / "project"
+    lab.git("clone", "-q", "--bare", lab.repo, folder / ".bare")
+    if has_git_file:
+        write(folder, {".git": "gitdir: ./.bare\n"})
+    lab.repo = folder / "main"
+    lab.git("worktree", "add", lab.repo, "main", cwd=folder / ".bare")
+
+    assert is_stopped(lab, "codex", lab.repo) != has_git_file
+    problems = doctor(lab, "worktree", host="codex")
+    assert [f"{folder}," in problem["remedy"] for problem in problems] == [True] * has_git_file
+
+    shutil.copytree(lab.repo / ".codex", folder / ".codex")
+    assert is_stopped(lab, "codex", lab.repo)
+    assert doctor(lab, "worktree", host="codex") == []
 
 
 @pytest.mark.parametrize(("shell", "key"), [("bash", "bash"), ("pwsh", "powershell")])

@@ -54,7 +54,7 @@ def print_result(proposal: Proposal, done: str, no_change_reason: str | Hint) ->
     if not difference.changes:
         output.say(f"Nothing to change: {render_hint(no_change_reason, scope)}")
         return
-    if not (installing or proposal.removing):
+    if not (installing or set(proposal.removing) - {RUNTIME}):
         output.say(done or f"Changed {output.count(len(difference.changes), 'file')}.", "green")
     print_setting_changes(_setting_changes(proposal))
     _print_next_steps(proposal)

@@ -38,6 +38,7 @@ def trust(
         return
     from hookpm.cli.changes import Request, change
     from hookpm.install import trusting
+    from hookpm.project.trust import submodules_with_packages
 
     terminal.refuse_agent("hookpm trust")
     scope, start = scopes.user(), folder or Path.cwd()
@@ -48,6 +49,11 @@ def trust(
         root = trusting.checkout_at(start)
         request = Request(lambda project: trusting.add(project.manifest, root), force=force)
         done = f"Trusted {root}."
+        for submodule in submodules_with_packages(root):
+            output.warn(
+                f"The submodule {submodule} has packages of its own, so an agent that starts in "
+                "it does not run this checkout's hooks. Install the same packages there too."
+            )
     change(scope, request, dry_run=dry_run, as_json=as_json, done=done)
 
 
@@ -55,9 +61,16 @@ def _show(as_json: bool) -> None:
     from hookpm.project.installed import read_manifest
 
     trusted = read_manifest(scopes.user()).trusted
+    gone = [path for path in trusted if not Path(path).is_dir()]
     if as_json:
-        output.emit_json(trusted=[{"path": path, "hosts": h} for path, h in trusted.items()])
+        rows = [{"path": p, "hosts": h, "exists": p not in gone} for p, h in trusted.items()]
+        output.emit_json(trusted=rows)
     elif trusted:
         output.table(("Checkout", "Hosts"), [(p, ", ".join(h)) for p, h in trusted.items()])
+        for path in gone:
+            output.warn(
+                f"{path} no longer exists, and whatever is cloned there next is trusted. "
+                "To prevent that, run `hookpm trust --remove` with this path."
+            )
     else:
         output.say("No checkout is trusted.")

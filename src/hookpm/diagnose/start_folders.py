@@ -21,6 +21,7 @@ def problems(env: Environment, host: Host) -> Iterator[Problem]:
     if not host.can_forward:
         return
     yield from _worktree_problems(env, host)
+    yield from _submodule_problems(env, host)
     for root in (env.root, *_superprojects(env.root)):
         if place := _missed_place(host, root):
             yield from _missed_hooks(env, host, root, place if root == env.root else "submodule")
@@ -80,13 +81,27 @@ def _own_hooks(env: Environment, host: Host) -> Iterator[DiscoveredHook]:
     """Yield the repository's hooks that the host runs, or will once the user has approved them."""
     for hook in Inventory(host, env).hooks:
         is_loaded = not hook.skipped or hook.skipped.code == "unapproved"
-        if hook.scope == "repository" and is_loaded and host.owns(hook.registration.source.path):
+        is_own = hook.scope == "repository" and not hook.is_forwarded
+        if is_own and is_loaded and host.owns(hook.registration.source.path):
             yield hook
 
 
 def _can_be_forwarded(hook: DiscoveredHook, host: Host) -> bool:
     is_shared = bool(hook.step) and host.dialect.shares_entry(dict(hook.step))
     return is_shared and hook.event in FORWARDED_EVENTS
+
+
+def _submodule_problems(env: Environment, host: Host) -> Iterator[Problem]:
+    """Yield a note for each submodule in which `trust` cannot run this checkout's hooks."""
+    submodules = trust.submodules_with_packages(env.root)
+    if submodules and any(_own_hooks(Environment(env.root), host)):
+        for folder in submodules:
+            message = (
+                f"When started in this submodule, {host.title} does not run the hooks of "
+                f"{env.root}, because the submodule has packages of its own."
+            )
+            remedy = f"Start {host.title} in {env.root}, or install the same packages there too."
+            yield Problem("note", "submodule", env.label(folder), message, remedy)
 
 
 def _worktree_problems(env: Environment, host: Host) -> Iterator[Problem]:

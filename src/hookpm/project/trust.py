@@ -11,6 +11,7 @@ from hookpm.hosts.base import Host
 from hookpm.hosts.environment import Environment
 from hookpm.model import Manifest
 from hookpm.project import scopes, vendor
+from hookpm.system import git
 
 
 def listing(manifest: Manifest) -> bytes:
@@ -32,6 +33,21 @@ def nearest_checkout(start: Path) -> Path | None:
     """Return the nearest folder at or above `start` in which hookpm has installed packages."""
     folders = (start, *start.parents)
     return next((f for f in folders if scopes.repository_at(f).vendor.is_dir()), None)
+
+
+def submodules_with_packages(root: Path) -> list[Path]:
+    """Return the submodules, at any depth, at which the search for the nearest checkout stops."""
+    if not (root / ".gitmodules").is_file():
+        return []
+    query = ("--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    # git fails if it finds no submodule, and for a file that has a merge conflict.
+    settings = git.names(root, "config", *query, success=(0, 1, 128))
+    found = []
+    for folder in (root / setting.partition("\n")[2] for setting in settings):
+        if root.resolve() in folder.resolve().parents:
+            has_packages = scopes.repository_at(folder).vendor.is_dir()
+            found += [folder] if has_packages else submodules_with_packages(folder)
+    return found
 
 
 def is_missed(env: Environment, host: Host, root: Path) -> bool:

@@ -49,6 +49,7 @@ _DENIALS = {
 }
 # Only a file whose name ends in one of these can hold VS Code's settings.
 _EDITOR_FILES = ("settings.json", ".code-workspace", "devcontainer.json")
+_MAX_SEARCHES = 20
 
 
 def check(event: Event) -> Answer | None:
@@ -62,18 +63,20 @@ def check(event: Event) -> Answer | None:
     if event.deletes:
         verb = "remove"
     if event.globs:
-        paths = paths + _searched_paths(event)
+        from guard_paths.searches import filtered_paths
+
+        folders = event.paths or [event.cwd]
+        named = filtered_paths(event.globs, folders)
+        paths = [*paths, *named, *_selected_secrets(event, event.globs, folders)]
     return _check_accesses([(0, (verb, path)) for path in paths], event)
 
 
-def _searched_paths(event: Event) -> list[str]:
-    """Return the paths that a search's filters name, and the likely secrets that they select."""
+def _selected_secrets(event: Event, globs: list[str], folders: list[str]) -> list[str]:
+    """Return the likely secrets on disk that a search's filters select."""
     from guard_paths.protected import Protected
-    from guard_paths.searches import filtered_paths, matching_files
+    from guard_paths.searches import matching_files
 
-    folders = event.paths or [event.cwd]
-    selected = filter(Protected(event).may_be_secret, matching_files(event.globs, folders))
-    return [*filtered_paths(event.globs, folders), *selected]
+    return list(filter(Protected(event).may_be_secret, matching_files(globs, folders)))
 
 
 def _check_unknown_tool(event: Event) -> Answer | None:
@@ -107,7 +110,27 @@ def _check_shell(event: Event) -> Answer | None:
     answer = _check_hookpm_commands(commands, event)
     if answer and answer.decision == "deny":
         return answer
-    return _check_accesses(list(accesses_in(commands)), event, commands) or answer
+    accesses = list(accesses_in(commands))
+    return (
+        _check_accesses(accesses + _searched(accesses, event, commands), event, commands) or answer
+    )
+
+
+def _searched(
+    accesses: list[tuple[int, Access]], event: Event, commands: list[Command]
+) -> list[tuple[int, Access]]:
+    """Return a read of each likely secret that the line's searches select."""
+    from guard_paths.accesses import search_of
+
+    filters: dict[tuple[int, str], list[str]] = {}
+    for index, (verb, path) in accesses:
+        if verb == "read" and (search := search_of(commands[index], path)):
+            filters.setdefault((index, search[0]), []).append(search[1])
+    return [
+        (index, ("read", path))
+        for (index, folder), globs in list(filters.items())[:_MAX_SEARCHES]
+        for path in _selected_secrets(event, globs, [folder])
+    ]
 
 
 def _check_hookpm_commands(commands: list[Command], event: Event) -> Answer | None:

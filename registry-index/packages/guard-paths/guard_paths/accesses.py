@@ -87,6 +87,15 @@ def accesses_in(commands: list[Command]) -> Iterator[tuple[int, Access]]:
                 yield index, (verb, path)
 
 
+def search_of(command: Command, path: str) -> tuple[str, str] | None:
+    """Return the folder and the filter of a path that stands for files at any depth."""
+    if path in command.line.searches:
+        folder, _, pattern = path.rpartition("/")
+    else:
+        folder, _, pattern = path.partition("/**/")
+    return (folder or "/", pattern) if pattern else None
+
+
 def _variable_loaders(commands: list[Command]) -> set[Command]:
     """Return the commands that only load variables for a later one, as `source .env` does.
 
@@ -200,10 +209,8 @@ def _git_accesses(command: Command) -> list[Access]:
     if subcommand == "grep" and not options.has("-e"):
         words = words[1:]  # The first operand is the pattern.
     folder = "".join(f"{name}/" for name in options.global_options.values("-C"))
-    # `HEAD:.env` names the file .env, and `:!name` is an exclusion.
-    paths = [
-        folder + word.rpartition(":")[2] for word in words if not word.startswith((":!", ":^"))
-    ]
+    names = [name for word in words if (name := _git_path(word))]
+    paths = [folder + name for name in names]
     if subcommand in _GIT_CHANGES:
         if options.has("--cached --staged") and not options.has("--worktree"):
             return []
@@ -216,7 +223,17 @@ def _git_accesses(command: Command) -> list[Access]:
         return []
     if subcommand == "log" and not options.has("-p --patch"):
         return []
-    return [("read", path) for path in paths]
+    # Unlike the shell's, a pathspec's wildcards match at any depth, and match a leading dot.
+    searches = [f"{folder}./**/{name}" for name in names if "*" in name or "?" in name]
+    return [("read", path) for path in paths + searches]
+
+
+def _git_path(word: str) -> str:
+    """Return the path in `HEAD:.env` or `:(glob)*.env`, or "" for an exclusion such as `:!.env`."""
+    if word.startswith(":("):
+        magic, _, path = word.partition(")")
+        return "" if "exclude" in magic else path
+    return "" if word.startswith((":!", ":^")) else word.rpartition(":")[2]
 
 
 def _unknown_program_accesses(command: Command) -> list[Access]:

@@ -21,6 +21,7 @@ _REMOTE_SHELLS = word_list(
     "ssh vagrant kubectl oc docker podman nerdctl docker-compose podman-compose"
 )
 _FINDERS = ("find", "fd", "fdfind", "xargs", "parallel")
+_FILTER_OPTIONS = ("--include", "--glob", "--iglob", "-g")
 _DOTENV_FILES = (".env", ".env.*", "*.env", ".dev.vars")
 
 
@@ -69,7 +70,7 @@ class Use:
 
 def _searches(command: Command) -> bool:
     """Return whether the command's paths may stand for files at any depth, which are unknown."""
-    has_filter = any(arg.startswith(("--include", "--glob", "-g")) for arg in command.args)
+    has_filter = any(arg.startswith(_FILTER_OPTIONS) for arg in command.args)
     return has_filter or any(name in _FINDERS for name in command.via)
 
 

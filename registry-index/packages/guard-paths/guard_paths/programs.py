@@ -12,6 +12,7 @@ GREP_VALUED = (
     "-e --regexp -f --file -m -A -B -C -g --glob --include --exclude --exclude-dir -t -T --type "
     "--type-not --max-count --context --after-context --before-context --max-depth --iglob --sort"
 )
+_GREP_FILTERS = "-g --glob --iglob --include"
 _SCRIPT_OPTIONS = "-e --regexp --expression -f --file"
 # These end like a secret file's name, but are always search patterns.
 _NOT_FILES = ("process.env", "import.meta.env")
@@ -145,5 +146,6 @@ def _grep_accesses(command: Command) -> list[tuple[str, str]]:
         return []
     operands = options.operands if options.has(_SCRIPT_OPTIONS) else options.operands[1:]
     files = [file for file in operands if file not in _NOT_FILES]
-    globs = [glob for glob in options.values("-g --glob --include") if not glob.startswith("!")]
-    return _each("read", files + globs)
+    globs = [glob for glob in options.values(_GREP_FILTERS) if not glob.startswith("!")]
+    searches = [f"{folder}/**/{glob}" for folder in files or ["."] for glob in globs]
+    return _each("read", files + globs + searches)
