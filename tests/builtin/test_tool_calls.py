@@ -183,6 +183,7 @@ SHELL_SEARCHES = {
         cd docs && grep -rn A --include='site*' ../app
         find . -name '*.local' -exec cat {} +
         find app -name 'site*' | xargs grep A
+        grep -r A --include='*.local' app/*
         cat **/site*
     """,
     "": """
@@ -199,6 +200,7 @@ SHELL_SEARCHES = {
         grep -r A --include='*.local' . | wc -l
         find . -name '*.local'
         find docs -name '*env*' -exec cat {} +
+        grep -r A --include='*.yml' "$(go env GOPATH)"
         cat *.local
     """,
 }

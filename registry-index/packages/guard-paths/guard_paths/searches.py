@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from hookkit.command import is_known
 from hookkit.options import word_list
 from hookkit.paths import resolve
 
@@ -47,7 +48,7 @@ def matching_files(globs: list[str], folders: list[str]) -> Iterator[str]:
     fits_path = _matcher(
         ["*/" + each.removeprefix("./").lstrip("/").replace("**/", "*") for each in patterns]
     )
-    for folder, name in _files_below([resolve(folder, "/") for folder in folders]):
+    for folder, name in _files_below(_starts(folders)):
         if fits_name(name.lower()) and fits_path(f"/{folder}/{name}".lower()):
             yield f"{folder}/{name}"
 
@@ -66,6 +67,14 @@ def _matcher(patterns: list[str]) -> Callable[[str], object]:
     # fnmatch knows only one of the two ways to negate a character class.
     regexes = (fnmatch.translate(pattern.replace("[^", "[!")) for pattern in patterns)
     return re.compile("|".join(regexes)).match
+
+
+def _starts(folders: list[str]) -> list[str]:
+    """Return the folders that are known, and those that their wildcards match."""
+    import glob
+
+    known = [resolve(folder, "/") for folder in folders if is_known(folder)]
+    return sorted({resolve(match, "/") for each in known for match in (each, *glob.iglob(each))})
 
 
 def _files_below(starts: list[str]) -> Iterator[tuple[str, str]]:
