@@ -86,6 +86,7 @@ RULE = {"id": "r", "match": "a, b"}
         ([], None, ["a"], "remove", "a", None),
         ([], None, ["a,b", "[x]", "a"], "remove", "a,b", ["[x]", "a"]),
         ([], None, ["a", "[x]"], "remove", "[x]", ["a"]),
+        ([], None, None, "add", r"\d{3,5}, a[,;](b,c),x(", [r"\d{3,5}", "a[,;](b,c)", "x("]),
         ([1], None, [1, 2], "remove", "1", [2]),
         ([], None, None, "add", '{ id = "r", match = "a, b" }', [RULE]),
         ([], None, ["a", RULE], "remove", "r", ["a"]),

@@ -16,6 +16,8 @@ from hookpm_runtime.local import is_negation
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # A glob such as [Ss]ecrets/ is not a list.
 _STARTS_WITH_CLASS = r"""\s*\[[^]\["'{,\s]+\][^]\s]"""
+# A comma between brackets belongs to its item, as in \d{3,5}.
+_LIST_ITEM = r"(?:\{[^{}]*\}|\([^()]*\)|\[[^][]*\]|[^,])+"
 
 
 class Assignment(NamedTuple):
@@ -139,7 +141,7 @@ def _parse(text: str, like: Any) -> Any:
 
 
 def _split(text: str) -> list[str]:
-    return [item.strip() for item in text.split(",") if item.strip()]
+    return [item.strip() for item in re.findall(_LIST_ITEM, text) if item.strip()]
 
 
 def _toml_value(text: str) -> Any:
