@@ -3,6 +3,7 @@
 The tests start hookpm thousands of times, and its imports take longer than most commands.
 """
 
+import atexit
 import contextlib
 import functools
 import importlib
@@ -91,4 +92,11 @@ def _serve():
 
 if __name__ == "__main__":
     sys.argv[1:] = _serve()
-    runpy.run_module("hookpm", run_name="__main__", alter_sys=True)
+    try:
+        runpy.run_module("hookpm", run_name="__main__", alter_sys=True)
+    except SystemExit as done:
+        # Python's own exit would copy every page of the parent, only to free its objects.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(done.code)
