@@ -18,6 +18,7 @@ from support.lab import HOOKPM, shell_package, snapshot, write
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 # A longer run: HOOKPM_TEST_KILLS=1000 pytest tests/install/test_faults.py
 RANDOM_KILLS = int(os.environ.get("HOOKPM_TEST_KILLS", "12"))
+IS_LONG_RUN = RANDOM_KILLS > 12
 
 
 def version(name, number):
@@ -38,10 +39,11 @@ def entries(lab):
         return []
 
 
-def fire(lab, found):
+def fire(lab, found, tolerated=()):
     payload = {"cwd": str(lab.repo), "toolName": "bash", "toolArgs": {"command": "ls"}}
     for entry in found:
-        assert lab.run("bash", "-c", entry["bash"], stdin=json.dumps(payload)).stdout == ""
+        output = lab.run("bash", "-c", entry["bash"], stdin=json.dumps(payload)).stdout
+        assert output == "" or json.loads(output) in tolerated
 
 
 def publish(lab, number):
@@ -82,11 +84,12 @@ class Scenario:
         return (self.lab.root / "output").read_text()
 
 
-@pytest.mark.parametrize("fault", ["kill", "ENOSPC", *["EACCES"] * (RANDOM_KILLS > 12)])
+@pytest.mark.parametrize("fault", ["kill", "ENOSPC", *["EACCES"] * IS_LONG_RUN])
 @pytest.mark.parametrize("name", ["install", "update", "uninstall"])
 def test_a_fault_at_every_file_operation(lab, name, fault):
     scenario = Scenario(lab, name)
-    for nth in range(1, 1000):
+    # A kill skips the clean-up, so it is tried everywhere. A short run samples the errors.
+    for nth in range(1, 1000, 1 if fault == "kill" or IS_LONG_RUN else 3):
         scenario.reset()
         code = faults.run(lab, *scenario.command, fault=fault, nth=nth)
         if code == faults.NO_FAULT_INJECTED:
@@ -132,11 +135,17 @@ def test_hooks_keep_working_during_updates_and_uninstalls(lab):
     write(lab.repo / "a", shell_package("a"))
     lab.hookpm("install", "./a", "guard-dangerous", "-y")
     read_at_start, done = entries(lab), threading.Event()
+    # A call in the middle of `disable` cannot tell it from a checkout, so it keeps the guard.
+    kept = {
+        "type": "progress",
+        "message": "hookpm: this checkout no longer has guard-dangerous:check, which stays on "
+        "until this session ends.",
+    }
 
     def agent():
         count = 0
         while not done.is_set():
-            fire(lab, read_at_start)
+            fire(lab, read_at_start, tolerated=[kept])
             count += 1
         return count
 
