@@ -173,9 +173,8 @@ def test_only_hookpms_commands_turn_a_guard_off(guarded):
     assert session.call("git reset --hard") == ""
 
 
-@pytest.mark.parametrize(
-    ("command", "shell"), [("disable", "bash"), ("uninstall", "bash"), ("uninstall", "pwsh")]
-)
+@pytest.mark.parametrize("shell", ["bash", "pwsh"])
+@pytest.mark.parametrize("command", ["disable", "uninstall"])
 def test_a_removal_that_git_has_undone_is_forgotten(guarded, command, shell):
     Session(guarded).call("make")
     [name] = tomllib.loads((guarded.repo / "hookpm.toml").read_text())["hooks"]

@@ -18,7 +18,6 @@ from support.lab import HOOKPM, shell_package, snapshot, write
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 # A longer run: HOOKPM_TEST_KILLS=1000 pytest tests/install/test_faults.py
 RANDOM_KILLS = int(os.environ.get("HOOKPM_TEST_KILLS", "12"))
-IS_LONG_RUN = RANDOM_KILLS > 12
 
 
 def version(name, number):
@@ -84,12 +83,11 @@ class Scenario:
         return (self.lab.root / "output").read_text()
 
 
-@pytest.mark.parametrize("fault", ["kill", "ENOSPC", *["EACCES"] * IS_LONG_RUN])
+@pytest.mark.parametrize("fault", ["kill", "ENOSPC", *["EACCES"] * (RANDOM_KILLS > 12)])
 @pytest.mark.parametrize("name", ["install", "update", "uninstall"])
 def test_a_fault_at_every_file_operation(lab, name, fault):
     scenario = Scenario(lab, name)
-    # A kill skips the clean-up, so it is tried everywhere. A short run samples the errors.
-    for nth in range(1, 1000, 1 if fault == "kill" or IS_LONG_RUN else 3):
+    for nth in range(1, 1000):
         scenario.reset()
         code = faults.run(lab, *scenario.command, fault=fault, nth=nth)
         if code == faults.NO_FAULT_INJECTED:
